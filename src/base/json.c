@@ -1,0 +1,63 @@
+#include "base/json.h"
+
+#include "base/clock.h"
+
+json_t *json_parse(const void *data, size_t size, const char *name, GError **error)
+{
+	json_error_t problem;
+	json_t *value = json_loadb(size ? data : "", size, JSON_REJECT_DUPLICATES, &problem);
+
+	if (!value) {
+		g_autofree char *cause = g_utf8_make_valid(problem.text, -1);
+
+		error_set(error, ERROR_INVALID, "%s is not valid JSON: line %d: %s", name,
+			  problem.line, cause);
+	}
+	return value;
+}
+
+json_t *json_parse_bytes(GBytes *bytes, const char *name, GError **error)
+{
+	return json_parse(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), name, error);
+}
+
+char *json_line(const json_t *value)
+{
+	return json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY);
+}
+
+json_t *json_text(const char *text)
+{
+	if (!text)
+		return json_null();
+
+	g_autofree char *valid = g_utf8_make_valid(text, -1);
+
+	return json_string_nocheck(valid);
+}
+
+json_t *json_texts(const char *const *texts)
+{
+	json_t *array = json_array();
+
+	for (; texts && *texts; texts++)
+		json_array_append_new(array, json_text(*texts));
+	return array;
+}
+
+json_t *json_time(gint64 time)
+{
+	g_autofree char *text = time ? clock_format(time) : NULL;
+
+	return json_text(text);
+}
+
+const char *json_get_text(const json_t *object, const char *key)
+{
+	return json_string_value(json_object_get(object, key));
+}
+
+gint64 json_get_int(const json_t *object, const char *key)
+{
+	return json_integer_value(json_object_get(object, key));
+}

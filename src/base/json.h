@@ -1,0 +1,24 @@
+/* What jansson lacks: scoped cleanup, and values that need no checking. */
+#pragma once
+#include "base/error.h"
+
+#include <jansson.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
+
+/* Refuses duplicate keys, which two readers could take differently. `name` is for messages. */
+json_t *json_parse(const void *data, size_t size, const char *name, GError **error);
+json_t *json_parse_bytes(GBytes *bytes, const char *name, GError **error);
+/* One line, for g_free. */
+char *json_line(const json_t *value);
+
+/* A string from any bytes, or null for NULL. */
+json_t *json_text(const char *text);
+/* An array of strings; NULL gives an empty one. */
+json_t *json_texts(const char *const *texts);
+/* "2027-03-28T01:00:00Z", or null for 0. */
+json_t *json_time(gint64 time);
+
+/* A member, or NULL or 0 when it is absent or of another type. */
+const char *json_get_text(const json_t *object, const char *key);
+gint64 json_get_int(const json_t *object, const char *key);

@@ -1,0 +1,27 @@
+/* A way out of the office, as policies/channels.yaml declares it. */
+#pragma once
+#include "office/message.h"
+
+typedef enum {
+	CHANNEL_MAILDIR,
+	CHANNEL_SMTP,
+	CHANNEL_WEBHOOK,
+	CHANNEL_NTFY,
+	CHANNEL_SLACK,
+	CHANNEL_TELEGRAM,
+} ChannelKind;
+
+/* What a kind does not use is NULL. `password` and `token` are names of secrets. */
+typedef struct {
+	char *name;
+	ChannelKind kind;
+	Address *from;	/* maildir, smtp */
+	char *path;	/* maildir: absolute */
+	char *url;	/* all but maildir; slack has none, and telegram's has a default */
+	char *user;	/* smtp: set together with `password` */
+	char *password; /* smtp */
+	char *ca;	/* a file of certificates to trust in place of the system's */
+	char *token;	/* webhook, ntfy: an optional bearer; slack: its URL; telegram: the bot's */
+	char *chat;	/* telegram */
+	bool two_step;
+} Channel;
