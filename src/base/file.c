@@ -141,8 +141,10 @@ DIR *file_open_folder(int at, const char *path, GError **error)
 	struct stat status;
 
 	if (fstatat(at, path, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISDIR(status.st_mode) &&
-	    (status.st_mode & 0700) != 0700)
-		fchmodat(at, path, 0700, 0);
+	    (status.st_mode & 0700) != 0700 && fchmodat(at, path, 0700, 0) < 0) {
+		error_set_errno(error, "open %s", path);
+		return NULL;
+	}
 
 	int fd = openat(at, path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	DIR *folder = fd < 0 ? NULL : fdopendir(fd);
