@@ -1,0 +1,79 @@
+"""Real servers: installing them from conda-forge, and running them on loopback."""
+
+import contextlib
+import fcntl
+import shutil
+import socket
+import subprocess
+from pathlib import Path
+
+from support import TOOLS, wait_for
+
+INSTALLERS = ("micromamba", "mamba", "conda")
+
+
+def conda_tool(package, program) -> Path:
+    """The path of a program from a conda-forge package, which is installed on first use."""
+    prefix = TOOLS / "conda" / package.replace("=", "-")
+    ready = prefix / "ready"
+    prefix.parent.mkdir(parents=True, exist_ok=True)
+    # One lock for all packages, since they share the installer's cache.
+    with open(prefix.parent / "lock", "w") as lock:
+        if not ready.exists():
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        if not ready.exists():
+            _install(package, prefix)
+            ready.touch()
+    path = prefix / "bin" / program
+    assert path.exists(), f"the package {package} has no program {program}"
+    return path
+
+
+def _install(package, prefix):
+    installer = next(filter(None, map(shutil.which, INSTALLERS)), None)
+    assert installer, (
+        f"this test needs {package} from conda-forge; put one of {', '.join(INSTALLERS)} on PATH"
+    )
+    # What an interrupted installation left.
+    if prefix.exists():
+        shutil.rmtree(prefix)
+    done = subprocess.run(
+        [installer, "create", "-y", "-p", prefix, "-c", "conda-forge", package],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
+    assert done.returncode == 0, f"cannot install {package}:\n{done.stdout}"
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextlib.contextmanager
+def server(argv, *ports, log, seconds=30, **options):
+    """Runs a server for the block, which starts once it listens on each loopback port.
+
+    Its output goes to the file `log`. Other options are those of subprocess.Popen.
+    """
+    with open(log, "ab") as output:
+        process = subprocess.Popen(
+            argv, stdin=subprocess.DEVNULL, stdout=output, stderr=output, **options
+        )
+
+    def is_up():
+        assert process.poll() is None, f"{argv[0]} ended:\n{Path(log).read_text(errors='replace')}"
+        return all(map(is_listening, ports))
+
+    try:
+        wait_for(is_up, f"{argv[0]} to listen", seconds)
+        yield process
+    finally:
+        process.terminate()
+        try:
+            process.wait(10)
+        except subprocess.TimeoutExpired:
+            process.kill()
+            process.wait()
