@@ -1,0 +1,163 @@
+"""A scripted stand-in for a model server, speaking both the OpenAI and the Anthropic API.
+
+    with Model([Say(calls=[Call("draft_message", {"text": "Hello"})])]) as model:
+        ...  # model.url ends in /v1
+        assert model.requests[0].body["model"] == "sample"
+
+Each request takes the next step of the script. A step is a string (a plain answer), a Say, a Raw,
+DROP, HANG, or a function from the Request to one of those. Past the end of the script the server
+answers with `then`, or else with a 400.
+"""
+
+import contextlib
+import json
+import threading
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+DROP = object()  # read the request, then close without a word
+HANG = object()  # read the request, then say nothing until the server stops
+
+
+@dataclass
+class Request:
+    path: str
+    headers: dict  # with lower-case names
+    body: dict
+
+
+@dataclass
+class Call:
+    name: str
+    arguments: dict | str = field(default_factory=dict)  # a string is sent as it is
+
+
+@dataclass
+class Say:
+    """An answer, in the shape of whichever API was called."""
+
+    text: str | None = None
+    calls: list = field(default_factory=list)
+    stop: str | None = None  # finish_reason or stop_reason, if not the usual one
+    tokens: tuple = (10, 5)  # input and output
+
+    def openai(self, number):
+        message = {"role": "assistant", "content": self.text, "refusal": None}
+        if self.calls:
+            message["tool_calls"] = [
+                {
+                    "id": f"call_{number}_{i}",
+                    "type": "function",
+                    "function": {"name": call.name, "arguments": _text(call.arguments)},
+                }
+                for i, call in enumerate(self.calls)
+            ]
+        stop = self.stop or ("tool_calls" if self.calls else "stop")
+        return {
+            "id": f"chatcmpl-{number}",
+            "object": "chat.completion",
+            "choices": [{"index": 0, "message": message, "finish_reason": stop}],
+            "usage": {
+                "prompt_tokens": self.tokens[0],
+                "completion_tokens": self.tokens[1],
+                "total_tokens": sum(self.tokens),
+            },
+        }
+
+    def anthropic(self, number):
+        content = [] if self.text is None else [{"type": "text", "text": self.text}]
+        content += [
+            {"type": "tool_use", "id": f"toolu_{number}_{i}", "name": c.name, "input": c.arguments}
+            for i, c in enumerate(self.calls)
+        ]
+        return {
+            "id": f"msg_{number}",
+            "type": "message",
+            "role": "assistant",
+            "content": content,
+            "stop_reason": self.stop or ("tool_use" if self.calls else "end_turn"),
+            "usage": {"input_tokens": self.tokens[0], "output_tokens": self.tokens[1]},
+        }
+
+
+@dataclass
+class Raw:
+    """Any HTTP answer. A body that is not a string is sent as JSON."""
+
+    status: int
+    body: object = ""
+    headers: dict = field(default_factory=dict)
+
+
+def error(status, message, kind="api_error", headers=None):
+    """A failure in the shape that the two APIs share."""
+    body = {"type": "error", "error": {"type": kind, "message": message}}
+    return Raw(status, body, headers or {})
+
+
+def _text(value):
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        answer = self.server.model._answer(Request(self.path, headers, body))
+        if answer is HANG:
+            self.server.model._stopping.wait()
+        if answer in (DROP, HANG):
+            self.close_connection = True
+            return
+        data = _text(answer.body).encode()
+        with contextlib.suppress(ConnectionError):
+            self.send_response(answer.status)
+            for name, value in {"Content-Type": "application/json", **answer.headers}.items():
+                self.send_header(name, value)
+            self.send_header("Content-Length", str(len(data)))
+            self.end_headers()
+            self.wfile.write(data)
+
+    def log_message(self, *_):
+        pass
+
+
+class Model:
+    def __init__(self, script=(), then=None):
+        self.script = list(script)
+        self.then = then or error(400, "the stand-in's script has ended", "invalid_request_error")
+        self.requests = []
+        self._lock = threading.Lock()
+        self._stopping = threading.Event()
+
+    def __enter__(self):
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._server.model = self
+        self.port = self._server.server_port
+        self.url = f"http://127.0.0.1:{self.port}/v1"
+        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self._stopping.set()
+        self._server.shutdown()
+        self._server.server_close()
+
+    def _answer(self, request):
+        with self._lock:
+            self.requests.append(request)
+            number = len(self.requests)
+            step = self.script.pop(0) if self.script else self.then
+        if callable(step):
+            step = step(request)
+        if isinstance(step, str):
+            step = Say(step)
+        if not isinstance(step, Say):
+            return step
+        shapes = {"/v1/chat/completions": step.openai, "/v1/messages": step.anthropic}
+        if request.path not in shapes:
+            return error(404, f"no such path: {request.path}", "not_found_error")
+        return Raw(200, shapes[request.path](number))
