@@ -39,7 +39,7 @@ enum {
 	MESSAGE_ATTACHED_LIMIT = 20 * 1024 * 1024,
 };
 
-/* An empty message, with its lists made. */
+/* An empty message, with its lists made, `references` too. */
 Message *message_new(void);
 void message_free(Message *message);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Message, message_free)
@@ -50,6 +50,8 @@ Message *message_parse(GBytes *bytes, const char *path, GTimeZone *zone, GError 
 char *message_format(const Message *message);
 /* A hash of what makes two messages the same one: recipients, subject, text and key. */
 char *message_fingerprint(const Message *message, const char *salt);
+/* The mailboxes of `to`, `cc` and `bcc`, each once. */
+GStrv message_recipients(const Message *message);
 
 /* "ada@example.test" or "Ada <ada@example.test>". */
 Address *address_parse(const char *text, GError **error);
@@ -57,4 +59,5 @@ void address_free(Address *address);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Address, address_free)
 /* Adds each address of a comma-separated list to `addresses`. */
 bool address_parse_list(GPtrArray *addresses, const char *text, GError **error);
+char *address_format(const Address *address);
 char *address_format_list(const GPtrArray *addresses);
