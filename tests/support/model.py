@@ -6,15 +6,22 @@
 
 Each request takes the next step of the script. A step is a string (a plain answer), a Say, a Raw,
 DROP, HANG, or a function from the Request to one of those. Past the end of the script the server
-answers with `then`, or else with a 400.
+answers with `then`, or else with a 400. `Gateway` puts the real reeve-gateway in front of a server.
 """
 
 import contextlib
+import http.client
 import json
+import os
+import socket
+import subprocess
 import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from support import BUILD
+
+PATHS = {"openai": "/v1/chat/completions", "anthropic": "/v1/messages"}
 DROP = object()  # read the request, then close without a word
 HANG = object()  # read the request, then say nothing until the server stops
 
@@ -24,6 +31,7 @@ class Request:
     path: str
     headers: dict  # with lower-case names
     body: dict
+    port: int  # the client's, which tells one connection from another
 
 
 @dataclass
@@ -106,7 +114,9 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         headers = {name.lower(): value for name, value in self.headers.items()}
-        answer = self.server.model._answer(Request(self.path, headers, body))
+        answer = self.server.model._answer(
+            Request(self.path, headers, body, self.client_address[1])
+        )
         if answer is HANG:
             self.server.model._stopping.wait()
         if answer in (DROP, HANG):
@@ -126,7 +136,8 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 class Model:
-    def __init__(self, script=(), then=None):
+    def __init__(self, script=(), then=None, tls=None):
+        self.tls = tls  # an SSLContext
         self.script = list(script)
         self.then = then or error(400, "the stand-in's script has ended", "invalid_request_error")
         self.requests = []
@@ -137,7 +148,9 @@ class Model:
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.model = self
         self.port = self._server.server_port
-        self.url = f"http://127.0.0.1:{self.port}/v1"
+        self.url = f"{'https' if self.tls else 'http'}://127.0.0.1:{self.port}/v1"
+        if self.tls:
+            self._server.socket = self.tls.wrap_socket(self._server.socket, server_side=True)
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
         return self
 
@@ -157,7 +170,55 @@ class Model:
             step = Say(step)
         if not isinstance(step, Say):
             return step
-        shapes = {"/v1/chat/completions": step.openai, "/v1/messages": step.anthropic}
+        shapes = {PATHS["openai"]: step.openai, PATHS["anthropic"]: step.anthropic}
         if request.path not in shapes:
             return error(404, f"no such path: {request.path}", "not_found_error")
         return Raw(200, shapes[request.path](number))
+
+
+class Gateway:
+    """reeve-gateway as a run starts it, with its secrets and its transcript in `folder`."""
+
+    def __init__(self, folder, url, api="openai", key=None, tokens=10**6, options=(), env=None):
+        self.api = api
+        self.output = folder / "transcript.jsonl"
+        self.env = {**os.environ, "XDG_CONFIG_HOME": str(folder), **(env or {})}
+        self.argv = [BUILD / "reeve-gateway", "--api", api, "--url", url, "--model", "sample"]
+        self.argv += ["--tokens", str(tokens), *options]
+        if key is not None:
+            secret = folder / "reeve/secrets/model-key"
+            secret.parent.mkdir(parents=True, exist_ok=True)
+            secret.touch(0o600)
+            secret.write_text(key + "\n")
+            self.argv += ["--key", "model-key"]
+
+    def __enter__(self):
+        with socket.create_server(("127.0.0.1", 0)) as listener, open(self.output, "wb") as output:
+            self.port = listener.getsockname()[1]
+            self.process = subprocess.Popen(
+                ["sh", "-c", 'exec "$@" 3<&0 </dev/null', "sh", *self.argv],
+                stdin=listener,
+                stdout=output,
+                stderr=subprocess.PIPE,
+                env=self.env,
+                text=True,
+            )
+        return self
+
+    def __exit__(self, *_):
+        self.process.kill()
+        with self.process:
+            assert self.process.stderr.read() == ""
+
+    def post(self, body, path=None, headers=None, method="POST"):
+        """Returns a Raw, whose body is parsed if it is JSON."""
+        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.port, 30)) as client:
+            client.request(method, path or PATHS[self.api], _text(body).encode(), headers or {})
+            answer = client.getresponse()
+            names = {name.lower(): value for name, value in answer.getheaders()}
+            data = answer.read()
+        is_json = names.get("content-type") == "application/json"
+        return Raw(answer.status, json.loads(data) if is_json else data, names)
+
+    def transcript(self):
+        return [json.loads(line) for line in self.output.read_bytes().splitlines()]

@@ -1,0 +1,26 @@
+/* An allowlist for JSON from the sandbox: what it does not name is refused. */
+#pragma once
+#include "base/json.h"
+
+typedef struct Shape Shape;
+
+/* A member that holds an object, or a list of them. */
+typedef struct {
+	const char *name;
+	const Shape *shapes;
+	bool or_text; /* a string may stand in its place */
+} ShapeChild;
+
+/* One kind of object. Kinds come in lists that end with a NULL `type`. Members are listed by
+ * name, between spaces. */
+struct Shape {
+	const char *type;	    /* its "type" member, or "" for none */
+	const char *plain;	    /* strings, numbers and booleans, or lists of them */
+	const char *opaque;	    /* any JSON, since the provider never acts on it */
+	const char *schemas;	    /* JSON Schemas, which may refer only to themselves */
+	const char *data_urls;	    /* content that is in the request, not a place to get it */
+	const ShapeChild *children; /* ends with a NULL `name` */
+};
+
+/* Null members other than children are removed, not refused: SDKs send them unasked. */
+bool shape_check(json_t *request, const Shape *shapes, GError **error);
