@@ -1,5 +1,6 @@
 #include "agent/compose.h"
 
+#include "agent/prompt.h"
 #include "base/text.h"
 #include "office/message.h"
 
@@ -43,6 +44,12 @@ static char *finish(const GString *header, const char *written, GError **error)
 	if (text_is_blank(text) || strlen(text) > TEXT_LIMIT) {
 		error_set(error, ERROR_INVALID, "the text must not be blank, or over %d KiB",
 			  TEXT_LIMIT / KIB);
+		return NULL;
+	}
+	if (prompt_has_fence(text)) {
+		error_set(
+			error, ERROR_INVALID,
+			"the text repeats the data tags; write only your own words to the reader");
 		return NULL;
 	}
 	return g_strdup_printf("---\n%s---\n%s\n", header->str,

@@ -56,20 +56,23 @@ static bool is_new_id(const Turn *turn, const char *id)
 	return !text_is_blank(id);
 }
 
+/* Servers have several ways to say that there are none. */
+static char *spell_arguments(const json_t *arguments)
+{
+	const char *text = json_string_value(arguments);
+
+	if (!arguments || json_is_null(arguments) || (text && text_is_blank(text)))
+		return g_strdup("{}");
+	return text ? g_strdup(text) : json_line(arguments);
+}
+
 ToolCall *turn_add_call(Turn *turn, const char *id, const char *name, json_t *arguments)
 {
 	ToolCall *call = g_new0(ToolCall, 1);
 
 	call->id = is_new_id(turn, id) ? g_strdup(id) : text_random(ID_DIGITS);
 	call->name = g_strdup(name ? name : "");
-	if (json_is_string(arguments))
-		call->written = g_strdup(json_string_value(arguments));
-	else if (arguments && !json_is_null(arguments))
-		call->written = json_line(arguments);
-	if (text_is_blank(call->written)) {
-		g_free(call->written);
-		call->written = g_strdup("{}");
-	}
+	call->written = spell_arguments(arguments);
 	call->arguments = json_parse(call->written, strlen(call->written), "the call", NULL);
 	g_ptr_array_add(turn->calls, call);
 	return call;

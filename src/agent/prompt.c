@@ -23,6 +23,11 @@ char *prompt_fence(const char *text)
 			       g_str_has_suffix(text, "\n") ? "" : "\n", mark);
 }
 
+bool prompt_has_fence(const char *text)
+{
+	return g_regex_match_simple("</?data-[0-9a-f]+>", text, 0, 0);
+}
+
 static void add_section(GString *prompt, const char *title, const char *text)
 {
 	if (text_is_blank(text))
@@ -185,7 +190,8 @@ char *prompt_task(const Brief *brief)
 		g_string_append_printf(task, "\n\nThe owner says:\n%s", brief->message);
 	if (brief->mail)
 		add_mail(task, brief);
-	g_string_append(task, brief_can_reply(brief) ? "\n\nWrite the reply to this mail."
+	g_string_append(task, brief_can_reply(brief) ? "\n\nWrite your reply to the sender, as a "
+						       "plain letter that starts with a greeting."
 						     : "\n\nFollow your instructions.");
 	return g_string_free(task, false);
 }

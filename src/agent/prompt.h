@@ -8,3 +8,5 @@ char *prompt_system(const Brief *brief, GError **error);
 char *prompt_task(const Brief *brief);
 /* Marks text as data, between tags that it cannot contain. */
 char *prompt_fence(const char *text);
+/* Whether text holds such a tag, as when a small model parrots its input. */
+bool prompt_has_fence(const char *text);

@@ -1,9 +1,10 @@
 #include "agent/shelf.h"
 
 #include "base/text.h"
+#include "office/pattern.h"
+#include "office/protected.h"
 
 #include <errno.h>
-#include <fnmatch.h>
 #include <string.h>
 
 enum {
@@ -25,13 +26,14 @@ static int compare_paths(const void *a, const void *b)
 
 static bool walk(GPtrArray *found, int root, const char *folder, size_t limit, GError **error)
 {
-	g_auto(Fd) fd = openat(root, folder + 1, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	Fd fd = openat(root, folder + 1, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	g_autoptr(DIR) entries = fd < 0 ? NULL : fdopendir(fd);
 	g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
 
-	if (!entries)
+	if (!entries) {
+		file_close(&fd);
 		return errno == ENOENT || fail_errno(error, "list %s", folder);
-	fd = -1;
+	}
 	for (const struct dirent *entry; (entry = file_next(entries));)
 		g_ptr_array_add(paths, g_build_filename(folder, entry->d_name, NULL));
 	g_ptr_array_sort(paths, compare_paths);
@@ -147,9 +149,12 @@ char *shelf_read(size_t *next, const Brief *brief, const char *path, gint64 offs
 
 static bool may_write(const Brief *brief, const char *path)
 {
-	for (size_t i = 0; i < json_array_size(brief->writes); i++)
-		if (fnmatch(json_string_value(json_array_get(brief->writes, i)), path, 0) == 0)
+	for (size_t i = 0; i < json_array_size(brief->writes); i++) {
+		const char *pattern = json_string_value(json_array_get(brief->writes, i));
+
+		if (pattern_matches((const char *[]){ pattern, NULL }, path))
 			return true;
+	}
 	return false;
 }
 
@@ -168,6 +173,10 @@ char *shelf_write(const Brief *brief, const char *path, const char *text, GError
 
 		error_set(error, ERROR_INVALID,
 			  "you may not write %s; under /desk you may write: %s", full, patterns);
+		return NULL;
+	}
+	if (path_is_protected(inside)) {
+		error_set(error, ERROR_INVALID, "%s is protected: only people may change it", full);
 		return NULL;
 	}
 	if (fstatat(brief->root, full + 1, &old, 0) == 0 && !S_ISREG(old.st_mode)) {

@@ -302,9 +302,12 @@ def test_tools_keep_to_their_folders(openai):
     reads = ["/scratch/notes.txt", "../scratch/notes.txt", "data/link/notes.txt", "/in/run.json"]
     writes = ["other.csv", "data/../x", "/out/nothing", "/in/data/a", "data/link/a", "data/keep"]
     calls = [Call("read_file", {"path": path}) for path in reads]
+    writes += ["data/CLAUDE.md", "notes/deeper/a.md"]
     calls += [Call("write_file", {"path": path, "text": "a"}) for path in writes]
     calls += [Call("list_files", {"folder": folder}) for folder in ("/", "data/link")]
-    assert openai.succeeds(Say(calls=calls), "Stuck.", writes=["data/**"]) == "Stuck.\n"
+    assert (
+        openai.succeeds(Say(calls=calls), "Stuck.", writes=["data/**", "notes/*.md"]) == "Stuck.\n"
+    )
     assert [result[:6] for result in openai.results()] == ["Error:"] * len(calls)
     assert "PRIVATE" not in json.dumps(openai.requests)
     assert (openai.root / "desk/data/keep/a.csv").exists() and openai.output() == []
@@ -409,6 +412,7 @@ SLIPS = [
     '{"name": "send", "arguments": {"text": "a"}}',
     '<tool_call>\n{"name": "draft_mess',
     "I shall call nothing_to_do.",
+    "<data-0123456789abcdef>\nFrom: client@example.test",
 ]
 
 
