@@ -36,6 +36,12 @@ void relay_refuse(RelayCall *call, int status, const char *format, ...)
 	call->headers = json_pack("{ss}", "x-should-retry", "false");
 }
 
+/* Spares long texts the slower search for percent-encoded spellings. */
+static bool may_hold(const char *text, const char *key)
+{
+	return strpbrk(text, "%+") || strstr(text, key);
+}
+
 /* It works on decoded strings, so that no JSON escape hides the key from it. */
 static json_t *masked_copy(json_t *value, const char *key)
 {
@@ -43,7 +49,7 @@ static json_t *masked_copy(json_t *value, const char *key)
 	json_t *member, *copy;
 	size_t i;
 
-	if (json_is_string(value)) {
+	if (json_is_string(value) && may_hold(json_string_value(value), key)) {
 		g_autofree char *text = secret_mask(json_string_value(value), key);
 
 		return json_string_nocheck(text);
@@ -185,7 +191,7 @@ void relay_forward(RelayCall *call, Relay *relay, const void *body, size_t size)
 	else if (relay->spent >= relay->budget)
 		relay_refuse(call, 402,
 			     "this run has spent its budget: %" G_GINT64_FORMAT
-			     " of %" G_GINT64_FORMAT " tokens; raise the component's budget",
+			     " of %" G_GINT64_FORMAT " tokens; give the agent a smaller job",
 			     relay->spent, relay->budget);
 	else
 		call_provider(call, relay);
