@@ -2,6 +2,7 @@
 
 import contextlib
 import fcntl
+import http.client
 import shutil
 import socket
 import subprocess
@@ -31,9 +32,9 @@ def conda_tool(package, program) -> Path:
 
 def _install(package, prefix):
     installer = next(filter(None, map(shutil.which, INSTALLERS)), None)
-    assert installer, (
-        f"this test needs {package} from conda-forge; put one of {', '.join(INSTALLERS)} on PATH"
-    )
+    assert (
+        installer
+    ), f"this test needs {package} from conda-forge; put one of {', '.join(INSTALLERS)} on PATH"
     # What an interrupted installation left.
     if prefix.exists():
         shutil.rmtree(prefix)
@@ -50,6 +51,16 @@ def _install(package, prefix):
 def is_listening(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def fetch(port, path):
+    """The body of a GET to a server on loopback, whatever the proxy variables say."""
+    with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port, timeout=30)) as web:
+        web.request("GET", path)
+        reply = web.getresponse()
+        body = reply.read()
+    assert reply.status == 200, f"GET {path}: {reply.status} {body!r}"
+    return body
 
 
 @contextlib.contextmanager
