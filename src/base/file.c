@@ -26,7 +26,7 @@ char *file_format_size(guint64 size)
 	return g_format_size_full(size, G_FORMAT_SIZE_IEC_UNITS);
 }
 
-static void refuse_size(const char *name, size_t limit, GError **error)
+void file_refuse_size(const char *name, size_t limit, GError **error)
 {
 	g_autofree char *size = file_format_size(limit);
 
@@ -41,7 +41,7 @@ GBytes *file_read_fd(int fd, const char *name, size_t limit, GError **error)
 
 	while ((got = TEMP_FAILURE_RETRY(read(fd, chunk, sizeof(chunk)))) > 0) {
 		if (data->len + (size_t)got > limit) {
-			refuse_size(name, limit, error);
+			file_refuse_size(name, limit, error);
 			return NULL;
 		}
 		g_string_append_len(data, chunk, got);
@@ -63,7 +63,7 @@ GBytes *file_read(int at, const char *path, size_t limit, GError **error)
 	else if (fd < 0 || fstat(fd, &status) < 0 || !S_ISREG(status.st_mode))
 		error_set(error, ERROR_INVALID, "%s is not a regular file", path);
 	else if ((size_t)status.st_size > limit)
-		refuse_size(path, limit, error);
+		file_refuse_size(path, limit, error);
 	else
 		return file_read_fd(fd, path, limit, error);
 	return NULL;

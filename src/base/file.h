@@ -45,3 +45,5 @@ Fd file_lock(const char *path, bool wait, GError **error);
 
 /* "64 MiB" */
 char *file_format_size(guint64 size);
+/* Sets the ERROR_INVALID that says `name` is past its limit. */
+void file_refuse_size(const char *name, size_t limit, GError **error);

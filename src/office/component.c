@@ -1,0 +1,276 @@
+#include "office/component.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "office/expect.h"
+#include "office/triangle.h"
+
+#include <string.h>
+
+enum {
+	DEFAULT_TIMEOUT = 5 * MINUTE,
+	/* On top of the timeout, so that a slow run is not also a missed one. */
+	DEFAULT_GRACE = 25 * MINUTE,
+	DEFAULT_MAX_OPEN = 100,
+	DEFAULT_MEMORY = 1024 * MIB,
+	DEFAULT_PROCESSES = 256,
+};
+
+const char *const tier_names[] = { "read", "draft", "execute", NULL };
+
+static const char *const keys[] = { "tier",    "run",	   "model",    "schedule", "timeout",
+				    "reads",   "writes",   "sources",  "channels", "heartbeat",
+				    "each",    "on",	   "secrets",  "max_open", "owner",
+				    "scratch", "timezone", "simulate", "limits",   NULL };
+static const char *const planned_keys[] = { "repo",    "push", "tools",	 "network", "budget",
+					    "profile", "host", "colour", "setup",   NULL };
+
+static bool is_fence(const char *line)
+{
+	if (!g_str_has_prefix(line, "---"))
+		return false;
+	line += 3 + strspn(line + 3, " \t");
+	return *line == '\n' || !*line;
+}
+
+static const char *next_line(const char *line)
+{
+	const char *end = strchrnul(line, '\n');
+
+	return *end ? end + 1 : end;
+}
+
+static Node *read_front_matter(Component *component, const char *text)
+{
+	const char *start = text + strspn(text, " \t\n"), *end;
+	unsigned line = 1;
+
+	for (const char *at = text; at < start; at++)
+		line += *at == '\n';
+	if (!is_fence(start)) {
+		problems_add(component->problems, component->path, line,
+			     "the file must start with a line of ---, then keys such as tier:");
+		return NULL;
+	}
+	start = next_line(start);
+	for (end = start; *end && !is_fence(end);)
+		end = next_line(end);
+	if (!*end) {
+		problems_add(component->problems, component->path, line,
+			     "the front matter never ends; close it with a line of ---");
+		return NULL;
+	}
+
+	g_autofree char *yaml = g_strndup(start, (size_t)(end - start));
+
+	component->instructions = g_strstrip(g_strdup(next_line(end)));
+	return node_parse(yaml, component->path, line + 1, component->problems);
+}
+
+static void add_once(GPtrArray *array, const void *value)
+{
+	if (value && !g_ptr_array_find(array, value, NULL))
+		g_ptr_array_add(array, (void *)value);
+}
+
+static void read_program(Component *component, const Rules *rules, const Fields *fields)
+{
+	const Node *run = node_get(fields->map, "run");
+	const char *model = field_peek(fields, "model");
+
+	component->run = field_list(fields, "run");
+	if (run && (!component->run[0] || (run->text && strchr(run->text, ' '))))
+		field_problem(fields, "run", "run takes a list, such as [sh, /agent/audit.sh]");
+	if (!model)
+		model = run ? "none" : "default";
+	component->has_model = !g_str_equal(model, "none");
+	if (component->has_model && fields->map)
+		component->model =
+			catalog_use(rules->models, model, fields, "model", component->setup);
+	else if (!run && fields->map)
+		field_problem(fields, "model", "with no model it needs a program; add run:");
+}
+
+static void read_inputs(Component *component, const Rules *rules, const Fields *fields)
+{
+	g_auto(GStrv) sources = field_list(fields, "sources");
+	g_autofree char *memory_path = g_strdup_printf("memory/%s.md", component->name);
+	const char *each = field_peek(fields, "each");
+
+	if (each)
+		component->each =
+			catalog_use(rules->sources, each, fields, "each", component->setup);
+	add_once(component->sources, component->each);
+	for (char **name = sources; *name; name++)
+		if (g_strcmp0(*name, each) != 0)
+			add_once(component->sources, catalog_use(rules->sources, *name, fields,
+								 "sources", component->setup));
+	component->reads = rules_patterns(&rules->files, fields, "reads");
+	for (char **pattern = component->reads; *pattern; pattern++)
+		if (strchr(*pattern, '{') && !each)
+			field_problem(fields, "reads",
+				      "%s needs a mail to fill it in; add each:", *pattern);
+	component->memory = files_text(&rules->files, memory_path, component->problems);
+	component->secrets = field_list(fields, "secrets");
+	for (char **name = component->secrets; *name; name++)
+		if (!text_is_name(*name))
+			field_problem(fields, "secrets", "secrets takes the names of secrets");
+}
+
+static void read_outputs(Component *component, const Rules *rules, const Fields *fields)
+{
+	g_auto(GStrv) channels = field_list(fields, "channels");
+	const Node *writes = node_get(fields->map, "writes");
+
+	for (char **name = channels; *name; name++)
+		add_once(component->channels,
+			 catalog_use(rules->channels, *name, fields, "channels", component->setup));
+	component->writes = rules_patterns(&rules->files, fields, "writes");
+	component->writes_line = writes ? writes->line : 0;
+	for (char **pattern = component->writes; *pattern; pattern++)
+		if (strchr(*pattern, '{'))
+			field_problem(fields, "writes",
+				      "only reads may use {from} or {from_domain}");
+	component->max_open = field_number(fields, "max_open", 1, 100000, DEFAULT_MAX_OPEN);
+	component->simulate = field_bool(fields, "simulate");
+}
+
+static void read_triggers(Component *component, const Rules *rules, const Fields *fields)
+{
+	Fields on = fields_at(fields, node_get(fields->map, "on"));
+	GError *error = NULL;
+
+	component->zone = field_zone(fields, "timezone", rules->zone);
+	component->schedule = field_text(fields, "schedule");
+	if (component->schedule)
+		component->cron = cron_parse(component->schedule, &error);
+	field_take_error(fields, "schedule", &error);
+	fields_allow(&on, WORDS("changed"), WORDS("spec", "task"));
+	component->on_changed = rules_patterns(&rules->files, &on, "changed");
+}
+
+static void read_bounds(Component *component, const Fields *fields)
+{
+	Fields limits = fields_at(fields, node_get(fields->map, "limits"));
+	Fields heartbeat = fields_at(fields, node_get(fields->map, "heartbeat"));
+
+	fields_allow(&limits, WORDS("memory", "processes"), NULL);
+	fields_allow(&heartbeat, WORDS("grace", "expect"), NULL);
+	component->timeout = field_duration(fields, "timeout", DEFAULT_TIMEOUT);
+	component->memory_limit = field_size(&limits, "memory", DEFAULT_MEMORY);
+	component->process_limit = field_number(&limits, "processes", 1, 32768, DEFAULT_PROCESSES);
+	component->keep_scratch = field_choice(fields, "scratch", WORDS("discard", "keep"), 0) == 1;
+	component->grace = field_duration(&heartbeat, "grace", component->timeout + DEFAULT_GRACE);
+	component->expect = expect_parse(&heartbeat, "expect");
+}
+
+static void read_owner(const Rules *rules, const Fields *fields)
+{
+	int person = field_choice(fields, "owner", (const char **)rules->people, -1);
+
+	if (person >= 0 && g_strcmp0(rules->people[person], rules->owner) != 0)
+		field_problem(fields, "owner", "%s does not have role: owner in " RULES_PATH,
+			      rules->people[person]);
+}
+
+Component *component_load(const Rules *rules, const char *name, GError **error)
+{
+	g_autofree char *path = g_strdup_printf("agents/%s.md", name);
+
+	if (!text_is_name(name) || files_kind(&rules->files, path) == PATH_ABSENT) {
+		g_auto(GStrv) names = rules_components(rules);
+		g_autofree char *hint = text_suggest(name, (const char **)names);
+
+		error_set(error, ERROR_NOT_FOUND, "no component \"%s\" is committed on %s%s", name,
+			  rules->branch, hint);
+		return NULL;
+	}
+
+	Component *component = g_new0(Component, 1);
+
+	component->name = g_strdup(name);
+	component->path = g_steal_pointer(&path);
+	component->problems = problems_new();
+	component->setup = g_ptr_array_new_with_free_func(g_free);
+	component->sources = g_ptr_array_new();
+	component->channels = g_ptr_array_new();
+
+	g_autofree char *text = files_text(&rules->files, component->path, component->problems);
+	g_autoptr(Node) root = text ? read_front_matter(component, text) : NULL;
+	Fields fields = { .map = root, .path = component->path, .problems = component->problems };
+
+	if (fields_allow(&fields, keys, planned_keys))
+		fields_require(&fields, WORDS("tier"));
+	if (g_str_equal(name, "sender") || g_str_equal(name, "office"))
+		field_problem(&fields, NULL, "the name %s is Reeve's own; rename the file", name);
+	component->tier = (Tier)field_choice(&fields, "tier", tier_names, TIER_READ);
+	read_program(component, rules, &fields);
+	read_inputs(component, rules, &fields);
+	read_outputs(component, rules, &fields);
+	read_triggers(component, rules, &fields);
+	read_bounds(component, &fields);
+	read_owner(rules, &fields);
+	triangle_check(component, &fields);
+	problems_extend(component->problems, rules->problems);
+	return component;
+}
+
+GPtrArray *component_load_all(const Rules *rules)
+{
+	GPtrArray *components = g_ptr_array_new_with_free_func((GDestroyNotify)component_free);
+	g_auto(GStrv) names = rules_components(rules);
+
+	for (char **name = names; *name; name++) {
+		Component *component = component_load(rules, *name, NULL);
+
+		if (component)
+			g_ptr_array_add(components, component);
+	}
+	return components;
+}
+
+void component_free(Component *component)
+{
+	g_clear_pointer(&component->cron, cron_free);
+	g_time_zone_unref(component->zone);
+	g_ptr_array_unref(component->problems);
+	g_ptr_array_unref(component->setup);
+	g_ptr_array_unref(component->sources);
+	g_ptr_array_unref(component->channels);
+	g_ptr_array_unref(component->expect);
+	g_strfreev(component->run);
+	g_strfreev(component->reads);
+	g_strfreev(component->writes);
+	g_strfreev(component->secrets);
+	g_strfreev(component->on_changed);
+	g_free(component->name);
+	g_free(component->path);
+	g_free(component->instructions);
+	g_free(component->memory);
+	g_free(component->schedule);
+	g_free(component);
+}
+
+bool component_is_ready(const Component *component)
+{
+	return !component->problems->len && !component->setup->len;
+}
+
+bool component_check_ready(const Component *component, GError **error)
+{
+	g_autofree char *problems = problems_format(component->problems);
+
+	if (component->problems->len)
+		return fail(error, ERROR_INVALID, "%s", problems);
+	return !component->setup->len || fail(error, ERROR_INVALID, "%s is not set up: %s",
+					      component->name, (char *)component->setup->pdata[0]);
+}
+
+const Channel *component_channel(const Component *component, const char *name)
+{
+	for (guint i = 0; i < component->channels->len; i++)
+		if (g_str_equal(((Channel *)component->channels->pdata[i])->name, name))
+			return component->channels->pdata[i];
+	return NULL;
+}

@@ -1,0 +1,54 @@
+/* A component: agents/<name>.md, checked against the policies. */
+#pragma once
+#include "office/cron.h"
+#include "office/rules.h"
+
+typedef enum {
+	TIER_READ,
+	TIER_DRAFT,
+	TIER_EXECUTE,
+} Tier;
+
+extern const char *const tier_names[];
+
+/* Pointers into the policies are borrowed from the Rules. No list is NULL. */
+typedef struct {
+	char *name, *path;
+	GPtrArray *problems; /* it may run only when this is empty... */
+	GPtrArray *setup;    /* ...and this too: the lines that its owner has yet to write */
+
+	Tier tier;
+	GStrv run; /* empty for the built-in loop */
+	bool has_model;
+	const Model *model;
+	char *instructions;
+	char *memory; /* NULL when it has none */
+
+	GStrv reads, writes;
+	unsigned writes_line;
+	GPtrArray *sources;  /* of Source, `each` among them */
+	GPtrArray *channels; /* of Channel */
+	GStrv secrets;
+	bool keep_scratch, simulate;
+
+	const Source *each;
+	char *schedule; /* as written, or NULL */
+	Cron *cron;
+	GTimeZone *zone;
+	GStrv on_changed; /* patterns */
+
+	gint64 timeout, grace, max_open, memory_limit, process_limit;
+	GPtrArray *expect;
+} Component;
+
+/* Fails, with the likely name, only when there is no such file. */
+Component *component_load(const Rules *rules, const char *name, GError **error);
+/* Every component, in the order of their names. */
+GPtrArray *component_load_all(const Rules *rules);
+void component_free(Component *component);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Component, component_free)
+
+bool component_is_ready(const Component *component);
+/* Whether its problems or its set-up keep it from running; if so, says which. */
+bool component_check_ready(const Component *component, GError **error);
+const Channel *component_channel(const Component *component, const char *name);

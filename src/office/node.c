@@ -1,0 +1,178 @@
+#include "office/node.h"
+
+#include <string.h>
+#include <yaml.h>
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(yaml_event_t, yaml_event_delete)
+
+enum {
+	DEPTH_LIMIT = 16,
+};
+
+typedef struct {
+	yaml_parser_t yaml;
+	const char *path;
+	unsigned first_line;
+	GPtrArray *problems;
+} Parser;
+
+static Node *node_new(NodeKind kind, unsigned line)
+{
+	Node *node = g_new0(Node, 1);
+
+	node->kind = kind;
+	node->line = line;
+	node->items = g_ptr_array_new_with_free_func((GDestroyNotify)node_free);
+	return node;
+}
+
+void node_free(Node *node)
+{
+	g_free(node->key);
+	g_free(node->text);
+	g_ptr_array_unref(node->items);
+	g_free(node);
+}
+
+const Node *node_get(const Node *map, const char *key)
+{
+	for (guint i = 0; map && map->kind == NODE_MAP && i < map->items->len; i++)
+		if (g_str_equal(((Node *)map->items->pdata[i])->key, key))
+			return map->items->pdata[i];
+	return NULL;
+}
+
+static unsigned line_of(const Parser *parser, yaml_mark_t mark)
+{
+	return parser->first_line + (unsigned)mark.line;
+}
+
+static bool refuse(Parser *parser, yaml_mark_t mark, const char *why)
+{
+	problems_add(parser->problems, parser->path, line_of(parser, mark), "%s", why);
+	return false;
+}
+
+static bool next(Parser *parser, yaml_event_t *event)
+{
+	yaml_event_delete(event);
+	if (yaml_parser_parse(&parser->yaml, event))
+		return true;
+	problems_add(parser->problems, parser->path, line_of(parser, parser->yaml.problem_mark),
+		     "not valid YAML: %s; indent with spaces, and put quotes around a value that "
+		     "has * @ { or \": \" in it",
+		     parser->yaml.problem ? parser->yaml.problem : "out of memory");
+	return false;
+}
+
+static Node *read_node(Parser *parser, const yaml_event_t *event, unsigned depth);
+
+static bool read_items(Parser *parser, Node *node, unsigned depth)
+{
+	g_autoptr(GHashTable) keys = g_hash_table_new(g_str_hash, g_str_equal);
+	g_auto(yaml_event_t) event = { 0 };
+
+	while (next(parser, &event)) {
+		g_autofree char *key = NULL;
+		yaml_mark_t start = event.start_mark;
+
+		if (event.type == YAML_SEQUENCE_END_EVENT || event.type == YAML_MAPPING_END_EVENT)
+			return true;
+		if (node->kind == NODE_MAP) {
+			if (event.type != YAML_SCALAR_EVENT)
+				return refuse(parser, start, "a key must be plain text");
+			key = g_strdup((char *)event.data.scalar.value);
+			if (!g_hash_table_add(keys, key)) {
+				problems_add(parser->problems, parser->path, line_of(parser, start),
+					     "duplicate key \"%s\"; keep one", key);
+				return false;
+			}
+			if (!next(parser, &event))
+				return false;
+		}
+
+		Node *item = read_node(parser, &event, depth + 1);
+
+		if (!item)
+			return false;
+		item->key = g_steal_pointer(&key);
+		item->line = line_of(parser, start);
+		g_ptr_array_add(node->items, item);
+	}
+	return false;
+}
+
+static bool read_scalar(Parser *parser, Node *node, const yaml_event_t *event)
+{
+	const char *value = (char *)event->data.scalar.value;
+	bool is_plain = event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
+
+	if (event->data.scalar.tag)
+		return refuse(parser, event->start_mark,
+			      "YAML tags are not allowed; quote a value that starts with !");
+	if (strlen(value) != event->data.scalar.length)
+		return refuse(parser, event->start_mark, "a value holds a NUL character");
+	if (!is_plain || (*value && !g_str_equal(value, "~") && !g_str_equal(value, "null")))
+		node->text = g_strdup(value);
+	return true;
+}
+
+static Node *read_node(Parser *parser, const yaml_event_t *event, unsigned depth)
+{
+	g_autoptr(Node) node = node_new(NODE_TEXT, line_of(parser, event->start_mark));
+	bool read;
+
+	if (event->type == YAML_SCALAR_EVENT) {
+		read = read_scalar(parser, node, event);
+	} else if (event->type == YAML_ALIAS_EVENT) {
+		read = refuse(parser, event->start_mark,
+			      "YAML aliases are not allowed; write the value out, or quote it");
+	} else if (depth == DEPTH_LIMIT) {
+		read = refuse(parser, event->start_mark, "nested deeper than the limit of 16");
+	} else {
+		node->kind = event->type == YAML_MAPPING_START_EVENT ? NODE_MAP : NODE_LIST;
+		read = read_items(parser, node, depth);
+	}
+	return read ? g_steal_pointer(&node) : NULL;
+}
+
+static Node *read_stream(Parser *parser)
+{
+	g_auto(yaml_event_t) event = { 0 };
+	g_autoptr(Node) root = NULL;
+
+	while (next(parser, &event)) {
+		if (event.type == YAML_STREAM_END_EVENT)
+			return root ? g_steal_pointer(&root)
+				    : node_new(NODE_MAP, parser->first_line);
+		if (event.type != YAML_DOCUMENT_START_EVENT)
+			continue;
+
+		g_autoptr(Node) document =
+			next(parser, &event) ? read_node(parser, &event, 0) : NULL;
+
+		if (!document)
+			return NULL;
+		if (document->kind == NODE_TEXT && !document->text)
+			continue;
+		if (root) {
+			refuse(parser, event.start_mark, "a second YAML document; remove the ---");
+			return NULL;
+		}
+		root = g_steal_pointer(&document);
+	}
+	return NULL;
+}
+
+Node *node_parse(const char *text, const char *path, unsigned first_line, GPtrArray *problems)
+{
+	Parser parser = { .path = path, .first_line = first_line, .problems = problems };
+
+	yaml_parser_initialize(&parser.yaml);
+	yaml_parser_set_input_string(&parser.yaml, (const guchar *)text, strlen(text));
+
+	Node *root = read_stream(&parser);
+
+	yaml_parser_delete(&parser.yaml);
+	return root;
+}

@@ -1,0 +1,34 @@
+/* The office's policies. Loading never fails: what is wrong is kept as problems, so that it
+ * stops only what it concerns. */
+#pragma once
+#include "office/channels.h"
+#include "office/model.h"
+#include "office/source.h"
+
+#define RULES_PATH "policies/office.yaml"
+
+typedef struct {
+	Files files;
+	char *branch;
+	GTimeZone *zone;
+	GStrv people;
+	char *owner, *owner_email; /* either may be NULL */
+	GStrv public;		   /* patterns */
+	GPtrArray *problems;	   /* with office.yaml: these stop everything */
+
+	const Channel *alarm_channel; /* NULL when there is no usable route */
+	char *ping;
+	GPtrArray *alarm_problems; /* with the route, which stop nothing else */
+
+	Catalog *models, *sources, *channels;
+} Rules;
+
+/* Borrows what `files` points to. */
+Rules *rules_load(const Files *files);
+void rules_free(Rules *rules);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rules, rules_free)
+
+/* The names of the components, sorted. */
+GStrv rules_components(const Rules *rules);
+/* A list of patterns, each in its one spelling. */
+GStrv rules_patterns(const Files *files, const Fields *fields, const char *key);

@@ -1,0 +1,200 @@
+#include "office/survey.h"
+
+#include "base/text.h"
+#include "office/protected.h"
+#include "office/switch.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static char *without_suffix(const char *name, const char *suffix)
+{
+	return g_strndup(name,
+			 strlen(name) - (g_str_has_suffix(name, suffix) ? strlen(suffix) : 0));
+}
+
+static void add_unknown(GPtrArray *problems, const char *path, const char *noun, const char *name,
+			const char *const *known)
+{
+	g_autofree char *hint = text_suggest(name, known);
+
+	problems_add(problems, path, 1, "unknown %s \"%s\"%s", noun, name, hint);
+}
+
+static void survey_policies(const Files *files, GPtrArray *problems)
+{
+	const char *const *known =
+		WORDS("office.yaml", "models.yaml", "sources.yaml", "channels.yaml");
+	g_auto(GStrv) names = files_list(files, "policies");
+
+	for (char **name = names; *name; name++) {
+		g_autofree char *path = g_strconcat("policies/", *name, NULL);
+
+		if (g_strv_contains(WORDS("forbidden.yaml", "grants.yaml", "rooms.yaml"), *name)) {
+			g_autoptr(Node) root = files_yaml(files, path, problems);
+
+			if (root && (root->text || root->items->len))
+				problems_add(
+					problems, path, root->line,
+					"this version of Reeve cannot enforce this file; empty it");
+		} else if (!g_strv_contains(known, *name)) {
+			add_unknown(problems, path, "policy file", *name, known);
+		}
+	}
+}
+
+static void survey_agents(const Files *files, GPtrArray *problems)
+{
+	g_auto(GStrv) names = files_list(files, "agents");
+
+	for (char **file = names; *file; file++) {
+		g_autofree char *path = g_strconcat("agents/", *file, NULL);
+		g_autofree char *name = without_suffix(*file, ".md");
+
+		if (g_str_equal(name, *file) ? files_kind(files, path) != PATH_FOLDER
+					     : !text_is_name(name))
+			problems_add(
+				problems, path, 1,
+				"this is not a component; name the file NAME.md, in lower-case "
+				"letters, digits and hyphens");
+	}
+}
+
+static bool is_component(const Files *files, const char *name)
+{
+	g_autofree char *path = g_strdup_printf("agents/%s.md", name);
+
+	return files_kind(files, path) != PATH_ABSENT;
+}
+
+static void survey_switches(const Rules *rules, GPtrArray *problems)
+{
+	g_auto(GStrv) files = files_list(&rules->files, "arm");
+
+	for (char **file = files; *file; file++) {
+		g_autofree char *name = without_suffix(*file, PAUSED_SUFFIX);
+		g_autofree char *path = g_strconcat("arm/", *file, NULL);
+		const char *whole = g_str_equal(name, *file) ? SWITCH_MASTER : SWITCH_ALL;
+
+		switch_read(&rules->files, *file, rules->zone, problems);
+		if (g_strv_contains(WORDS(whole, SWITCH_SENDER), name) ||
+		    is_component(&rules->files, name))
+			continue;
+
+		g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+		g_auto(GStrv) components = rules_components(rules);
+
+		g_strv_builder_add_many(builder, whole, SWITCH_SENDER, NULL);
+		g_strv_builder_addv(builder, (const char **)components);
+
+		g_auto(GStrv) known = g_strv_builder_end(builder);
+
+		add_unknown(problems, path, "component", name, (const char **)known);
+	}
+}
+
+static void survey_memory(const Rules *rules, GPtrArray *problems)
+{
+	g_auto(GStrv) files = files_list(&rules->files, "memory");
+
+	for (char **file = files; *file; file++) {
+		g_autofree char *name = without_suffix(*file, ".md");
+		g_autofree char *path = g_strconcat("memory/", *file, NULL);
+
+		if (g_str_equal(name, *file)) {
+			problems_add(problems, path, 1, "no agent reads this; name it NAME.md");
+		} else if (!is_component(&rules->files, name)) {
+			g_auto(GStrv) known = rules_components(rules);
+
+			add_unknown(problems, path, "component", name, (const char **)known);
+		}
+	}
+}
+
+GPtrArray *survey_office(const Rules *rules)
+{
+	GPtrArray *problems = problems_new();
+
+	problems_extend(problems, rules->problems);
+	problems_extend(problems, rules->alarm_problems);
+	catalog_list_problems(rules->models, problems);
+	catalog_list_problems(rules->sources, problems);
+	catalog_list_problems(rules->channels, problems);
+	survey_policies(&rules->files, problems);
+	survey_agents(&rules->files, problems);
+	survey_switches(rules, problems);
+	survey_memory(rules, problems);
+	return problems;
+}
+
+/* The gate makes these harmless, so they do not stop the component. */
+static void survey_idle_rules(const Component *component, GPtrArray *problems)
+{
+	for (char **pattern = component->writes; *pattern; pattern++)
+		if (path_is_protected(*pattern))
+			problems_add(problems, component->path, component->writes_line,
+				     "writes: no agent may change %s; remove it", *pattern);
+	if (component->tier == TIER_READ && !component->problems->len &&
+	    (component->writes[0] || component->channels->len))
+		problems_add(problems, component->path, MAX(component->writes_line, 1),
+			     "tier: read may not write or draft; use tier: draft, or remove writes "
+			     "and channels");
+}
+
+/* Messages' errors read "path:line: cause". */
+static void add_located(GPtrArray *problems, const char *path, const char *message)
+{
+	char *rest = NULL;
+	unsigned long line = 0;
+
+	if (g_str_has_prefix(message, path) && message[strlen(path)] == ':')
+		line = strtoul(message + strlen(path) + 1, &rest, 10);
+	problems_add(problems, path, line ? (unsigned)line : 1, "%s",
+		     rest ? rest + strspn(rest, ": ") : message);
+}
+
+static void survey_item(const Rules *rules, const char *path, GPtrArray *problems)
+{
+	g_autoptr(GError) error = NULL;
+	g_autoptr(GBytes) bytes = files_read(&rules->files, path, MESSAGE_LIMIT, &error);
+	g_autoptr(Message) message = bytes ? message_parse(bytes, path, rules->zone, &error) : NULL;
+	Fields fields = { .path = path, .problems = problems };
+	const Channel *channel =
+		message ? catalog_use(rules->channels, message->channel, &fields, NULL, NULL)
+			: NULL;
+
+	if (channel)
+		channel_accepts(channel, message, &error);
+	if (error)
+		add_located(problems, path, error->message);
+}
+
+static void survey_outbox(const Rules *rules, GPtrArray *problems)
+{
+	g_auto(GStrv) names = files_list(&rules->files, "outbox");
+
+	for (char **name = names; *name; name++) {
+		g_autofree char *path = g_strconcat("outbox/", *name, NULL);
+
+		if (g_str_has_suffix(path, ".txt"))
+			survey_item(rules, path, problems);
+		else if (files_kind(&rules->files, path) != PATH_FOLDER)
+			problems_add(problems, path, 1,
+				     "the sender takes only .txt files; rename it");
+	}
+}
+
+GPtrArray *survey_all(const Rules *rules)
+{
+	g_autoptr(GPtrArray) components = component_load_all(rules);
+	GPtrArray *problems = survey_office(rules);
+
+	for (guint i = 0; i < components->len; i++) {
+		const Component *component = components->pdata[i];
+
+		problems_extend(problems, component->problems);
+		survey_idle_rules(component, problems);
+	}
+	survey_outbox(rules, problems);
+	return problems;
+}

@@ -1,0 +1,129 @@
+#include "repo/branch.h"
+
+#include "base/file.h"
+
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_reference_iterator, git_reference_iterator_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_worktree, git_worktree_free)
+
+enum {
+	LOCK_TRIES = 100,
+	LOCK_PAUSE_US = 10 * 1000,
+};
+
+bool branch_tip(git_oid *out, git_repository *repo, const char *space, const char *name,
+		GError **error)
+{
+	g_autofree char *ref = g_strconcat(space, name, NULL);
+	int result = git_reference_name_to_id(out, repo, ref);
+
+	if (result == GIT_ENOTFOUND)
+		memset(out, 0, sizeof(*out));
+	else if (result < 0)
+		return repo_fail(error, "read the branch %s", name);
+	return true;
+}
+
+GHashTable *branch_list(git_repository *repo, const char *space, const char *prefix, GError **error)
+{
+	g_autoptr(GHashTable) tips = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	g_autofree char *glob = g_strconcat(space, prefix, "*", NULL);
+	g_autoptr(git_reference_iterator) refs = NULL;
+	int result = git_reference_iterator_glob_new(&refs, repo, glob);
+
+	while (result == 0) {
+		g_autoptr(git_reference) ref = NULL;
+
+		result = git_reference_next(&ref, refs);
+		if (result == 0 && git_reference_target(ref))
+			g_hash_table_insert(tips, g_strdup(git_reference_name(ref) + strlen(space)),
+					    g_memdup2(git_reference_target(ref), sizeof(git_oid)));
+	}
+	if (result == GIT_ITEROVER)
+		return g_steal_pointer(&tips);
+	repo_set_error(error, "list the branches %s*", prefix);
+	return NULL;
+}
+
+static bool is_on(git_repository *repo, const char *name)
+{
+	g_autofree char *ref = g_strconcat(BRANCH_LOCAL, name, NULL);
+	g_autoptr(git_reference) head = NULL;
+
+	return !git_repository_is_bare(repo) && git_reference_lookup(&head, repo, "HEAD") == 0 &&
+	       g_strcmp0(git_reference_symbolic_target(head), ref) == 0;
+}
+
+char *branch_checkout(git_repository *repo, const char *name)
+{
+	char *folder = is_on(repo, name) ? g_strdup(git_repository_workdir(repo)) : NULL;
+	git_strarray names = { 0 };
+
+	if (folder || git_worktree_list(&names, repo) < 0)
+		return folder;
+	for (size_t i = 0; i < names.count && !folder; i++) {
+		g_autoptr(git_worktree) worktree = NULL;
+		g_autoptr(git_repository) linked = NULL;
+
+		if (git_worktree_lookup(&worktree, repo, names.strings[i]) == 0 &&
+		    git_repository_open_from_worktree(&linked, worktree) == 0 &&
+		    is_on(linked, name))
+			folder = g_strdup(git_repository_workdir(linked));
+	}
+	git_strarray_dispose(&names);
+	return folder;
+}
+
+bool branch_is_reeves(const char *name)
+{
+	return g_str_has_prefix(name, "proposal/") || g_str_has_prefix(name, "reeve/");
+}
+
+static int swap(git_repository *repo, const char *name, const git_oid *from, const git_oid *to)
+{
+	g_autoptr(git_reference) ref = NULL;
+
+	if (!git_oid_is_zero(to))
+		return git_reference_create_matching(&ref, repo, name, to, true, from, "reeve");
+
+	int result = git_reference_lookup(&ref, repo, name);
+
+	if (result < 0)
+		return result;
+	if (!git_reference_target(ref) || !git_oid_equal(git_reference_target(ref), from))
+		return GIT_EMODIFIED;
+	return git_reference_delete(ref);
+}
+
+bool branch_move(git_repository *repo, const char *name, const git_oid *from, const git_oid *to,
+		 GError **error)
+{
+	if (!branch_is_reeves(name))
+		return fail(error, ERROR_INVALID, "only a person may move the branch %s", name);
+
+	g_autofree char *ref = g_strconcat(BRANCH_LOCAL, name, NULL);
+	g_auto(Fd) folder = open(git_repository_commondir(repo), O_RDONLY | O_CLOEXEC);
+
+	if (folder < 0 || TEMP_FAILURE_RETRY(flock(folder, LOCK_EX)) < 0)
+		return fail_errno(error, "lock %s", git_repository_commondir(repo));
+
+	int result = swap(repo, ref, from, to);
+
+	for (int tries = 1; result == GIT_ELOCKED && tries <= LOCK_TRIES; tries++) {
+		g_usleep(LOCK_PAUSE_US);
+		/* No live Reeve holds it, since we have the flock, and git holds one only for
+		 * moments. So it was left by a crash, and would block this branch for ever. */
+		if (tries == LOCK_TRIES) {
+			g_autofree char *stale = g_strconcat(ref, ".lock", NULL);
+
+			unlinkat(folder, stale, 0);
+		}
+		result = swap(repo, ref, from, to);
+	}
+	if (result == GIT_EMODIFIED || result == GIT_ENOTFOUND)
+		return fail(error, ERROR_BUSY, "someone else moved the branch %s; try again", name);
+	return result == 0 || repo_fail(error, "move the branch %s", name);
+}

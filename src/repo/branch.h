@@ -1,0 +1,23 @@
+/* Branches, by their short names. */
+#pragma once
+#include "repo/repo.h"
+
+#define BRANCH_LOCAL "refs/heads/"
+#define BRANCH_FETCHED "refs/remotes/origin/"
+
+/* The tip of `name` under `space`, one of the two above; zero when there is no such branch. */
+bool branch_tip(git_oid *out, git_repository *repo, const char *space, const char *name,
+		GError **error);
+/* Name to git_oid, for every branch that starts with `prefix`. */
+GHashTable *branch_list(git_repository *repo, const char *space, const char *prefix,
+			GError **error);
+/* The work tree that has this branch checked out, or NULL. */
+char *branch_checkout(git_repository *repo, const char *name);
+
+/* The only way that unattended Reeve moves a ref (P1): it refuses all but proposals and its own
+ * branches. Zero means absent, for either id. ERROR_BUSY when the branch is not at `from`.
+ * Success means on disk. */
+bool branch_move(git_repository *repo, const char *name, const git_oid *from, const git_oid *to,
+		 GError **error);
+/* Whether branch_move would take this name. */
+bool branch_is_reeves(const char *name);
