@@ -21,6 +21,9 @@ GTimeZone *clock_zone(const char *name, GError **error)
 {
 	if (g_str_equal(name, "UTC"))
 		return g_time_zone_new_utc();
+	/* GLib misreads Ireland's negative summer time. London keeps the same clock. */
+	if (g_str_equal(name, "Europe/Dublin") || g_str_equal(name, "Eire"))
+		name = "Europe/London";
 
 	/* GLib also takes paths and POSIX rules, where "UTC+2" lies west of Greenwich. */
 	bool is_iana = g_ascii_isalpha(name[0]) && !strpbrk(name, ".,") &&

@@ -3,9 +3,9 @@
 #include "base/text.h"
 
 #include <errno.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 enum {
@@ -208,8 +208,9 @@ Fd file_lock(const char *path, bool wait, GError **error)
 		return -1;
 
 	Fd fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+	struct flock whole = { .l_type = F_WRLCK };
 
-	if (fd >= 0 && TEMP_FAILURE_RETRY(flock(fd, LOCK_EX | (wait ? 0 : LOCK_NB))) == 0)
+	if (fd >= 0 && TEMP_FAILURE_RETRY(fcntl(fd, wait ? F_OFD_SETLKW : F_OFD_SETLK, &whole)) == 0)
 		return fd;
 	if (errno == EWOULDBLOCK)
 		error_set(error, ERROR_BUSY, "%s is locked", path);
@@ -217,4 +218,26 @@ Fd file_lock(const char *path, bool wait, GError **error)
 		error_set_errno(error, "lock %s", path);
 	file_close(&fd);
 	return -1;
+}
+
+char *file_stamp(const GPtrArray *paths)
+{
+	GString *stamp = g_string_new(NULL);
+
+	for (guint i = 0; i < paths->len; i++) {
+		struct stat status = { 0 };
+
+		stat(paths->pdata[i], &status);
+		g_string_append_printf(stamp, "%ju.%jd.%ld ", (uintmax_t)status.st_ino,
+				       (intmax_t)status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+	}
+	return g_string_free(stamp, false);
+}
+
+bool file_is_locked(const char *path)
+{
+	g_auto(Fd) fd = open(path, O_RDONLY | O_CLOEXEC);
+	struct flock whole = { .l_type = F_WRLCK };
+
+	return fd >= 0 && fcntl(fd, F_OFD_GETLK, &whole) == 0 && whole.l_type != F_UNLCK;
 }

@@ -42,8 +42,12 @@ bool file_remove(int at, const char *path, GError **error);
 
 /* An exclusive lock that ends with the descriptor. Without `wait`, a held lock is ERROR_BUSY. */
 Fd file_lock(const char *path, bool wait, GError **error);
+/* Looks without taking it, so that looking never turns a worker away. */
+bool file_is_locked(const char *path);
 
 /* "64 MiB" */
 char *file_format_size(guint64 size);
 /* Sets the ERROR_INVALID that says `name` is past its limit. */
 void file_refuse_size(const char *name, size_t limit, GError **error);
+/* A text that differs once any of these paths has been made, changed or removed. */
+char *file_stamp(const GPtrArray *paths);

@@ -61,3 +61,18 @@ gint64 json_get_int(const json_t *object, const char *key)
 {
 	return json_integer_value(json_object_get(object, key));
 }
+
+void json_set_text(json_t *object, const char *key, const char *text)
+{
+	json_object_set_new(object, key, json_text(text));
+}
+
+void json_set_int(json_t *object, const char *key, gint64 number)
+{
+	json_object_set_new(object, key, json_integer(number));
+}
+
+bool json_says(const json_t *object, const char *key, const char *text)
+{
+	return text && g_strcmp0(json_get_text(object, key), text) == 0;
+}

@@ -146,6 +146,8 @@ static void read_triggers(Component *component, const Rules *rules, const Fields
 	if (component->schedule)
 		component->cron = cron_parse(component->schedule, &error);
 	field_take_error(fields, "schedule", &error);
+	if (component->cron && !cron_next(component->cron, component->zone, clock_now()))
+		field_problem(fields, "schedule", "schedule: the clock always skips that time");
 	fields_allow(&on, WORDS("changed"), WORDS("spec", "task"));
 	component->on_changed = rules_patterns(&rules->files, &on, "changed");
 }

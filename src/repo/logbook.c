@@ -49,11 +49,12 @@ static bool find_tree(git_oid *out, git_repository *repo, const char *branch, co
 	return true;
 }
 
-bool logbook_append(git_oid *tip, git_repository *repo, const char *branch, const char *summary,
-		    const json_t *entries, const git_oid *keep, GError **error)
+static bool write_batch(git_oid *tip, git_repository *repo, const char *branch, const char *summary,
+			const json_t *entries, const git_oid *parent, const git_oid *keep,
+			GError **error)
 {
 	g_autoptr(GString) message = g_string_new(summary);
-	git_oid tree, commit, parent = *tip;
+	git_oid tree, commit;
 
 	g_string_append(message, "\n\n");
 	for (size_t i = 0; i < json_array_size(entries); i++) {
@@ -61,17 +62,27 @@ bool logbook_append(git_oid *tip, git_repository *repo, const char *branch, cons
 
 		g_string_append_printf(message, "%s\n", line);
 	}
-	if (!find_tree(&tree, repo, branch, tip, error))
-		return false;
-	/* The first parent must be the record's own, even on its first entry. */
-	if (keep && git_oid_is_zero(tip) &&
-	    !repo_write_commit(&parent, repo, "reeve", &tree, tip, NULL, "Begin\n", error))
-		return false;
-	if (!repo_write_commit(&commit, repo, "reeve", &tree, &parent, keep, message->str, error) ||
+	if (!find_tree(&tree, repo, branch, tip, error) ||
+	    !repo_write_commit(&commit, repo, "reeve", &tree, parent, keep, message->str, error) ||
 	    !branch_move(repo, branch, tip, &commit, error))
 		return false;
 	*tip = commit;
 	return true;
+}
+
+bool logbook_replace(git_oid *tip, git_repository *repo, const char *branch, const char *summary,
+		     const json_t *entries, GError **error)
+{
+	return write_batch(tip, repo, branch, summary, entries, &(git_oid){ 0 }, NULL, error);
+}
+
+bool logbook_append(git_oid *tip, git_repository *repo, const char *branch, const char *summary,
+		    const json_t *entries, const git_oid *keep, GError **error)
+{
+	/* The first parent must be the record's own, even on its first entry. */
+	if (keep && git_oid_is_zero(tip) && !logbook_replace(tip, repo, branch, "Begin", NULL, error))
+		return false;
+	return write_batch(tip, repo, branch, summary, entries, tip, keep, error);
 }
 
 static bool read_batch(json_t *entries, const git_commit *commit, const char *branch,

@@ -9,6 +9,9 @@
  * may be NULL, becomes a second parent so that git never collects it. */
 bool logbook_append(git_oid *tip, git_repository *repo, const char *branch, const char *summary,
 		    const json_t *entries, const git_oid *keep, GError **error);
+/* The same, but the entries take the place of the whole record. */
+bool logbook_replace(git_oid *tip, git_repository *repo, const char *branch, const char *summary,
+		     const json_t *entries, GError **error);
 /* The entries after `since`, up to `tip`, oldest first. When `since` is not on the way, these
  * are all the entries and *from_start is set. */
 json_t *logbook_read(bool *from_start, git_repository *repo, const char *branch, const git_oid *tip,

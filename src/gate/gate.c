@@ -1,0 +1,50 @@
+#include "gate/gate.h"
+
+#include "base/text.h"
+#include "office/pattern.h"
+#include "office/protected.h"
+
+#include <string.h>
+
+static bool admits_change(const Component *component, const char *path, GError **error)
+{
+	if (!g_utf8_validate(path, -1, NULL) || text_find_invisible(path) || strpbrk(path, "\n\t"))
+		return fail(error, ERROR_INVALID, "the name %s has characters that cannot be seen", path);
+	if (path_is_protected(path))
+		return fail(error, ERROR_INVALID, "%s is protected: no agent may change it", path);
+	return pattern_matches((const char **)component->writes, path) ||
+	       fail(error, ERROR_INVALID, "%s is not among the writes of %s", path, component->path);
+}
+
+static bool admits_message(const Component *component, const Effect *effect, GError **error)
+{
+	const Channel *channel = component_channel(component, effect->message->channel);
+
+	if (effect->message->approved != FLAG_ABSENT)
+		return fail(error, ERROR_INVALID,
+			    "%s sets \"approved\" itself; only a person's merge does that", effect->path);
+	if (!channel)
+		return fail(error, ERROR_INVALID, "%s: %s is not among the channels of %s",
+			    effect->path, effect->message->channel, component->path);
+	return channel_accepts(channel, effect->message, error) ||
+	       fail_prefix(error, "%s: ", effect->path);
+}
+
+bool gate_admits(const Component *component, const Effect *effect, GError **error)
+{
+	if (component->tier == TIER_READ)
+		return fail(error, ERROR_INVALID, "%s has tier: read and may only report, but wrote %s",
+			    component->name, effect->path);
+	switch (effect->kind) {
+	case EFFECT_CHANGE:
+		return admits_change(component, effect->path, error);
+	case EFFECT_MESSAGE:
+		return admits_message(component, effect, error);
+	case EFFECT_ACTION:
+		return fail(error, ERROR_INVALID, "%s asks for an action that no channel declares",
+			    effect->path);
+	default:
+		return fail(error, ERROR_INVALID, "%s is a request, but %s is in no room", effect->path,
+			    component->name);
+	}
+}

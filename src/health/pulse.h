@@ -1,0 +1,31 @@
+/* What Reeve expects of each component, and how it last did (P6). A pulse outlives the file that
+ * it came from, which is how a vanished schedule is noticed. It is a JSON object:
+ *
+ *   schedule, zone, grace, events   what is expected; `events` is true for each: and on:
+ *   since       when that expectation began, or was last suspended
+ *   slot        the last slot taken
+ *   commit      the last commit that on: has dealt with
+ *   queued      since when a run has been on its way
+ *   beat        when the last good run began
+ *   ran, outcome, failures, failing, hint   the last run; `failing` is when the bad ones began
+ *   streaks     metric to how many runs in a row had it above zero
+ *   zeroed      metric to when it fell to zero after a long streak
+ *   retired     the last retirement that was applied
+ */
+#pragma once
+#include "office/component.h"
+#include "trust/snapshot.h"
+
+/* Name to pulse. A store that has none yet takes them from reeve/beats. */
+json_t *pulse_load_all(Office *office, GError **error);
+/* One pulse, or an empty object. Change it and put it inside one transaction. */
+json_t *pulse_get(Office *office, const char *name, GError **error);
+/* An empty pulse forgets the component. */
+bool pulse_put(Store *store, const char *name, const json_t *pulse, GError **error);
+/* Fills an empty store from reeve/beats. Call it before a transaction that uses pulse_get. */
+bool pulse_restore(Office *office, GError **error);
+
+/* Copies what has changed to reeve/beats, and the time, for `reeve watch` to read. */
+bool pulse_publish(Office *office, GError **error);
+/* When a tick last ran, as far as this store knows; 0 if never. */
+bool pulse_last_tick(gint64 *out, Office *office, GError **error);

@@ -1,0 +1,130 @@
+#include "health/roster.h"
+
+#include "base/clock.h"
+
+void member_free(Member *member)
+{
+	g_clear_pointer(&member->component, component_free);
+	json_decref(member->pulse);
+	g_free(member->name);
+	g_free(member->retired);
+	g_free(member);
+}
+
+bool roster_needs_arming(const Component *component)
+{
+	return component->tier == TIER_EXECUTE && !component->simulate;
+}
+
+static gint64 pause_end(const Snapshot *snapshot, const char *name, gint64 now)
+{
+	g_autofree char *file = g_strconcat(name, PAUSED_SUFFIX, NULL);
+	gint64 until = switch_read(&snapshot->rules->files, file, snapshot->rules->zone, NULL).until;
+
+	return until <= now ? until : 0;
+}
+
+static Circumstances observe(const Snapshot *snapshot, const char *name, const char *tip)
+{
+	const Host *host = snapshot->office->host;
+	gint64 now = clock_now();
+	gint64 own = pause_end(snapshot, name, now), all = pause_end(snapshot, SWITCH_ALL, now);
+
+	return (Circumstances){ .now = now,
+				.arrived = MAX(snapshot->committed, host ? host->trusted_at : 1),
+				.tip = tip,
+				.resumed = MAX(own, all) };
+}
+
+static void expect(const Snapshot *snapshot, json_t *pulse, const Member *member,
+		   const Component *component)
+{
+	const char *tip = HEX(&snapshot->tip);
+	Circumstances now = observe(snapshot, member->name, tip);
+
+	now.retired = member->retired;
+	now.stopped = member->stop != STOP_NONE;
+	heartbeat_expect(pulse, component, &now);
+}
+
+/* Reads the pulse again under the write lock, since a run may have ended meanwhile. */
+static bool save_pulse(const Snapshot *snapshot, Member *member, const Component *component,
+		       GError **error)
+{
+	json_decref(member->pulse);
+	member->pulse = pulse_get(snapshot->office, member->name, error);
+	if (!member->pulse)
+		return false;
+	expect(snapshot, member->pulse, member, component);
+	return pulse_put(snapshot->office->store, member->name, member->pulse, error);
+}
+
+static bool save_all(const Snapshot *snapshot, const GPtrArray *changed, GError **error)
+{
+	g_auto(Transaction) transaction = store_begin(snapshot->office->store, error);
+
+	for (guint i = 0; transaction && i < changed->len; i++) {
+		Member *member = changed->pdata[i];
+
+		if (!save_pulse(snapshot, member, member->component, error))
+			return false;
+	}
+	return transaction && store_commit(&transaction, error);
+}
+
+static json_t *load_retirements(Store *store, GError **error)
+{
+	g_autoptr(json_t) rows = store_rows(store, error, "SELECT * FROM retirements");
+	json_t *heads = rows ? json_object() : NULL;
+
+	json_each(row, rows)
+		json_set_text(heads, json_get_text(row, "component"), json_get_text(row, "head"));
+	return heads;
+}
+
+static Member *member_new(const char *name, const json_t *retirements)
+{
+	Member *member = g_new0(Member, 1);
+
+	member->name = g_strdup(name);
+	member->retired = g_strdup(json_get_text(retirements, name));
+	return member;
+}
+
+GPtrArray *roster_take(const Snapshot *snapshot, bool save, GError **error)
+{
+	g_autoptr(json_t) pulses = pulse_load_all(snapshot->office, error);
+	g_autoptr(json_t) retirements = pulses ? load_retirements(snapshot->office->store, error) : NULL;
+	g_autoptr(GPtrArray) roster = g_ptr_array_new_with_free_func((GDestroyNotify)member_free);
+	g_autoptr(GPtrArray) changed = g_ptr_array_new();
+	g_auto(GStrv) names = rules_components(snapshot->rules);
+	g_autoptr(json_t) everyone = json_object();
+	const char *name;
+	json_t *stored;
+
+	if (!retirements)
+		return NULL;
+	for (char **each = names; *each; each++)
+		json_object_set_new(everyone, *each, json_object());
+	json_object_update(everyone, pulses);
+	json_object_foreach(everyone, name, stored) {
+		Member *member = member_new(name, retirements);
+		Component *component = member->component = component_load(snapshot->rules, name, NULL);
+
+		g_ptr_array_add(roster, member);
+		member->stop = arming_check(snapshot, name, component && roster_needs_arming(component), NULL);
+		member->pulse = json_deep_copy(stored);
+		expect(snapshot, member->pulse, member, component);
+		if (save && !json_equal(member->pulse, stored))
+			g_ptr_array_add(changed, member);
+	}
+	return !changed->len || save_all(snapshot, changed, error) ? g_steal_pointer(&roster) : NULL;
+}
+
+bool roster_enrol(const Snapshot *snapshot, const Component *component, GError **error)
+{
+	g_autoptr(json_t) retirements = load_retirements(snapshot->office->store, error);
+	g_autoptr(Member) member = member_new(component->name, retirements);
+
+	return retirements && save_pulse(snapshot, member, component, error);
+}

@@ -1,0 +1,23 @@
+/* Every component that exists or is still expected, with its pulse brought up to the rules. The
+ * scheduler, the alarms and `status` all read this, so they cannot disagree. */
+#pragma once
+#include "health/heartbeat.h"
+#include "trust/arming.h"
+
+typedef struct {
+	char *name;
+	Component *component; /* NULL when its file is gone */
+	json_t *pulse;
+	char *retired; /* the last commit that retired it, or NULL */
+	Stop stop;
+} Member;
+
+void member_free(Member *member);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Member, member_free)
+
+/* Of Member. With `save`, which only a host may ask for, the pulses are stored. */
+GPtrArray *roster_take(const Snapshot *snapshot, bool save, GError **error);
+/* Stores one component's expectation, for a run that no tick has planned. In a transaction. */
+bool roster_enrol(const Snapshot *snapshot, const Component *component, GError **error);
+/* Whether it must be armed to run at all. A simulation need not be. */
+bool roster_needs_arming(const Component *component);

@@ -1,0 +1,13 @@
+/* Starts reeve-gateway, the only way from a sandbox to a model. It alone reads the key (P3). */
+#pragma once
+#include "office/model.h"
+
+#include <sys/types.h>
+
+/* Serves `listener` and writes a JSON line for each call to `transcript`. */
+bool gateway_start(pid_t *pid, const Model *model, int listener, int transcript, GError **error);
+void gateway_stop(pid_t pid);
+/* What a model's client finds in its environment: the gateway's address and a dummy key. */
+void gateway_add_environment(GStrvBuilder *env, const Model *model);
+/* The tokens that a transcript records. */
+gint64 gateway_tokens(const char *transcript);

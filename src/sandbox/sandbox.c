@@ -1,0 +1,233 @@
+#include "sandbox/sandbox.h"
+
+#include "base/process.h"
+#include "base/text.h"
+#include "sandbox/bwrap.h"
+#include "sandbox/protocol.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+enum {
+	LOG_KEPT = 64 * KIB,
+};
+
+struct Sandbox {
+	pid_t bwrap;
+	Fd socket, output, errors; /* our ends */
+	Fd out, gateway;
+	int report, log; /* borrowed */
+	size_t reported, logged;
+	char *program;
+	gint64 memory, processes;
+};
+
+void sandbox_free(Sandbox *sandbox)
+{
+	/* reeve-pid1 exits when this closes, and takes the sandbox with it. */
+	file_close(&sandbox->socket);
+	file_close(&sandbox->output);
+	file_close(&sandbox->errors);
+	file_close(&sandbox->out);
+	file_close(&sandbox->gateway);
+	if (sandbox->bwrap)
+		process_wait(sandbox->bwrap);
+	g_free(sandbox->program);
+	g_free(sandbox);
+}
+
+static bool spawn(Sandbox *sandbox, const SandboxSpec *spec, GError **error)
+{
+	g_autoptr(GArray) fds = g_array_new(false, false, sizeof(Fd));
+	g_auto(Fd) output = -1, errors = -1;
+	int ends[2];
+
+	g_array_set_clear_func(fds, (GDestroyNotify)file_close);
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+		return fail_errno(error, "make a socket");
+	sandbox->socket = ends[0];
+	g_array_append_val(fds, ends[1]);
+
+	g_auto(GStrv) argv = bwrap_command(spec, fds, error);
+	g_auto(GStrv) env = bwrap_environment(spec);
+
+	if (!argv || !process_pipe(&sandbox->output, &output, error) ||
+	    !process_pipe(&sandbox->errors, &errors, error))
+		return false;
+	return process_spawn(&sandbox->bwrap,
+			     &(Spawn){ .argv = (const char **)argv,
+				       .env = (const char **)env,
+				       .out = output,
+				       .err = errors,
+				       .extra = (int *)fds->data,
+				       .extra_count = fds->len },
+			     error);
+}
+
+static bool receive(Sandbox *sandbox, Pid1Note *note)
+{
+	union {
+		struct cmsghdr header;
+		char bytes[CMSG_SPACE(2 * sizeof(int))];
+	} control;
+	struct iovec data = { .iov_base = note, .iov_len = sizeof(*note) };
+	struct msghdr message = { .msg_iov = &data,
+				  .msg_iovlen = 1,
+				  .msg_control = &control,
+				  .msg_controllen = sizeof(control) };
+	int fds[2] = { -1, -1 };
+
+	if (TEMP_FAILURE_RETRY(recvmsg(sandbox->socket, &message, MSG_CMSG_CLOEXEC)) != sizeof(*note))
+		return false;
+	if (CMSG_FIRSTHDR(&message)) {
+		memcpy(fds, CMSG_DATA(&control.header), control.header.cmsg_len - CMSG_LEN(0));
+		sandbox->out = fds[0];
+		sandbox->gateway = fds[1];
+	}
+	return true;
+}
+
+static bool await_ready(Sandbox *sandbox, GError **error)
+{
+	Pid1Note note;
+
+	if (receive(sandbox, &note) && note.event == PID1_READY)
+		return true;
+
+	g_autoptr(GBytes) bytes = file_read_fd(sandbox->errors, "bwrap's message", LOG_KEPT, NULL);
+	g_autofree char *said =
+		bytes ? text_salvage(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)) : NULL;
+	const char *complaint = text_is_blank(said) ? "bwrap gave no reason" : g_strstrip(said);
+
+	return fail(error, ERROR_FAILED, "%s; %s", complaint, bwrap_cure(complaint));
+}
+
+Sandbox *sandbox_start(const SandboxSpec *spec, GError **error)
+{
+	g_autoptr(Sandbox) sandbox = g_new(Sandbox, 1);
+
+	*sandbox = (Sandbox){ .socket = -1,
+			      .output = -1,
+			      .errors = -1,
+			      .out = -1,
+			      .gateway = -1,
+			      .report = spec->report,
+			      .log = spec->log,
+			      .program = g_strdup(spec->argv[0]),
+			      .memory = spec->memory,
+			      .processes = spec->processes };
+	if (spawn(sandbox, spec, error) && await_ready(sandbox, error))
+		return g_steal_pointer(&sandbox);
+	g_prefix_error(error, "the sandbox did not start, so nothing ran: ");
+	return NULL;
+}
+
+int sandbox_gateway(const Sandbox *sandbox)
+{
+	return sandbox->gateway;
+}
+
+char *sandbox_gateway_url(void)
+{
+	return g_strdup_printf("http://127.0.0.1:%d", PID1_GATEWAY_PORT);
+}
+
+int sandbox_out(const Sandbox *sandbox)
+{
+	return sandbox->out;
+}
+
+/* The end of a log says why a program failed, so it is the start that goes. */
+static bool trim_log(Sandbox *sandbox, GError **error)
+{
+	char kept[LOG_KEPT];
+
+	if (pread(sandbox->log, kept, LOG_KEPT, (off_t)(sandbox->logged - LOG_KEPT)) != LOG_KEPT ||
+	    ftruncate(sandbox->log, 0) < 0 || lseek(sandbox->log, 0, SEEK_SET) < 0)
+		return fail_errno(error, "keep the log");
+
+	/* From a line's start, so that no secret is cut where masking would miss it. */
+	const char *line = memchr(kept, '\n', LOG_KEPT);
+	static const char mark[] = "[truncated]";
+	size_t rest = line ? (size_t)(kept + LOG_KEPT - line) : 0;
+
+	sandbox->logged = strlen(mark) + rest;
+	return file_write_fd(sandbox->log, mark, strlen(mark), "the log", error) &&
+	       file_write_fd(sandbox->log, line, rest, "the log", error);
+}
+
+static bool pump(Sandbox *sandbox, struct pollfd *stream, GError **error)
+{
+	char chunk[LOG_KEPT];
+	ssize_t got = stream->revents ? TEMP_FAILURE_RETRY(read(stream->fd, chunk, sizeof(chunk))) : 0;
+
+	if (got <= 0) {
+		stream->fd = stream->revents ? -1 : stream->fd;
+		return true;
+	}
+	if (stream->fd == sandbox->errors) {
+		sandbox->logged += (size_t)got;
+		return file_write_fd(sandbox->log, chunk, (size_t)got, "the log", error) &&
+		       (sandbox->logged < 2 * LOG_KEPT || trim_log(sandbox, error));
+	}
+	sandbox->reported += (size_t)got;
+	if (sandbox->reported <= SANDBOX_REPORT_LIMIT)
+		return file_write_fd(sandbox->report, chunk, (size_t)got, "the report", error);
+	file_refuse_size("the report", SANDBOX_REPORT_LIMIT, error);
+	return false;
+}
+
+static bool judge(const Sandbox *sandbox, const Pid1Note *note, GError **error)
+{
+	g_autofree char *memory = file_format_size((guint64)sandbox->memory);
+
+	switch (note->event) {
+	case PID1_NOT_STARTED:
+		return fail(error, ERROR_FAILED,
+			    "cannot start %s: %s; a run sees only /agent, /desk and the system's /usr",
+			    sandbox->program, g_strerror(note->value));
+	case PID1_OVER_MEMORY:
+		return fail(error, ERROR_FAILED,
+			    "it used more than %s of memory; mend it, or raise limits: {memory: ...}",
+			    memory);
+	case PID1_OVER_PROCESSES:
+		return fail(error, ERROR_FAILED,
+			    "it ran more than %d processes; mend it, or raise limits: {processes: ...}",
+			    (int)sandbox->processes);
+	case PID1_OVER_DISK:
+		return fail(error, ERROR_INVALID, "it wrote more than the limit of %d MiB to disk",
+			    2 * PID1_FILE_LIMIT_MIB);
+	default:
+		if (note->value == 128 + SIGXFSZ)
+			return fail(error, ERROR_INVALID, "it wrote a file past the limit of %d MiB",
+				    PID1_FILE_LIMIT_MIB);
+		return note->value == 0 || fail(error, ERROR_FAILED, "%s exited with status %d",
+						sandbox->program, note->value);
+	}
+}
+
+bool sandbox_wait(Sandbox *sandbox, GError **error)
+{
+	struct pollfd watched[] = { { .fd = sandbox->output, .events = POLLIN },
+				    { .fd = sandbox->errors, .events = POLLIN },
+				    { .fd = sandbox->socket, .events = POLLIN } };
+	Pid1Note note;
+
+	/* Once the last note is there every writer is dead, so empty pipes mean that all is read. */
+	for (bool ended = false;;) {
+		if (TEMP_FAILURE_RETRY(poll(watched, G_N_ELEMENTS(watched), -1)) < 0)
+			return fail_errno(error, "wait for the sandbox");
+		if (ended && !watched[0].revents && !watched[1].revents)
+			break;
+		ended = watched[2].revents;
+		if (!pump(sandbox, &watched[0], error) || !pump(sandbox, &watched[1], error))
+			return false;
+	}
+	if (!receive(sandbox, &note))
+		return fail(error, ERROR_FAILED, "the sandbox was killed");
+	return judge(sandbox, &note, error);
+}

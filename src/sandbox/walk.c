@@ -1,0 +1,119 @@
+#include "sandbox/walk.h"
+
+#include <string.h>
+
+enum {
+	DEPTH_LIMIT = 64,
+};
+
+typedef struct {
+	GString *path;
+	const char *label;
+	Visit visit;
+	void *data;
+} Walk;
+
+typedef struct {
+	GTree *files;
+	Allowance allowance;
+} Collection;
+
+static const char *kind_of(mode_t mode)
+{
+	if (S_ISLNK(mode))
+		return "a symbolic link";
+	return S_ISFIFO(mode) ? "a FIFO" : "a socket or a device";
+}
+
+static bool walk_folder(Walk *state, int at, const char *name, unsigned depth, GError **error)
+{
+	if (depth == DEPTH_LIMIT)
+		return fail(error, ERROR_INVALID, "%s has folders nested deeper than the limit of %d",
+			    state->label, DEPTH_LIMIT);
+
+	g_autoptr(DIR) folder = file_open_folder(at, name, error);
+	size_t prefix = state->path->len;
+
+	for (const struct dirent *entry; folder && (entry = file_next(folder));) {
+		g_string_append(g_string_truncate(state->path, prefix), entry->d_name);
+
+		Found found = { .path = state->path->str, .at = dirfd(folder), .name = entry->d_name };
+
+		if (fstatat(found.at, found.name, &found.status, AT_SYMLINK_NOFOLLOW) < 0)
+			return fail_errno(error, "look at %s/%s", state->label, found.path);
+		if (!S_ISREG(found.status.st_mode) && !S_ISDIR(found.status.st_mode))
+			return fail(error, ERROR_INVALID, "%s/%s is %s; only regular files are taken",
+				    state->label, found.path, kind_of(found.status.st_mode));
+		if (!state->visit(&found, state->data, error))
+			return false;
+		if (!S_ISDIR(found.status.st_mode))
+			continue;
+		g_string_append_c(state->path, '/');
+		if (!walk_folder(state, found.at, found.name, depth + 1, error))
+			return false;
+	}
+	return folder != NULL;
+}
+
+bool walk(int at, const char *top, const char *label, Visit visit, void *data, GError **error)
+{
+	g_autoptr(GString) path = g_string_new(NULL);
+	Walk state = { .path = path, .label = label, .visit = visit, .data = data };
+
+	return walk_folder(&state, at, top, 0, error);
+}
+
+bool allowance_count(Allowance *allowance, size_t bytes, GError **error)
+{
+	allowance->bytes_taken += bytes;
+	if (++allowance->files_taken > allowance->files)
+		return fail(error, ERROR_INVALID, "the output in %s is more than the limit of %zu files",
+			    allowance->label, allowance->files);
+	if (allowance->bytes_taken <= allowance->bytes)
+		return true;
+
+	g_autofree char *name = g_strconcat("the output in ", allowance->label, NULL);
+
+	file_refuse_size(name, allowance->bytes, error);
+	return false;
+}
+
+GBytes *allowance_read(Allowance *allowance, const Found *found, GError **error)
+{
+	if (!allowance_count(allowance, (size_t)found->status.st_size, error))
+		return NULL;
+	if (!(found->status.st_mode & S_IRUSR) && fchmodat(found->at, found->name, 0600, 0) < 0) {
+		error_set_errno(error, "read %s/%s", allowance->label, found->path);
+		return NULL;
+	}
+	return file_read(found->at, found->name, allowance->bytes, error);
+}
+
+static bool collect(const Found *found, void *data, GError **error)
+{
+	Collection *collection = data;
+
+	if (S_ISDIR(found->status.st_mode))
+		return allowance_count(&collection->allowance, 0, error);
+
+	GBytes *content = allowance_read(&collection->allowance, found, error);
+
+	if (content)
+		g_tree_insert(collection->files, g_strdup(found->path), content);
+	return content != NULL;
+}
+
+static int compare_paths(const void *a, const void *b, void *data G_GNUC_UNUSED)
+{
+	return strverscmp(a, b);
+}
+
+GTree *walk_collect(int folder, Allowance allowance, GError **error)
+{
+	g_autoptr(GTree) files = g_tree_new_full(compare_paths, NULL, g_free, (GDestroyNotify)g_bytes_unref);
+	Collection collection = { .files = files, .allowance = allowance };
+
+	fchmod(folder, 0700);
+	return walk(folder, ".", allowance.label, collect, &collection, error) ? g_steal_pointer(&files)
+									       : NULL;
+}

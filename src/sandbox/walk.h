@@ -1,0 +1,29 @@
+/* Reading what a dead sandbox left. No link is followed in any path component, and anything but
+ * a folder or a regular file is ERROR_INVALID. */
+#pragma once
+#include "base/file.h"
+
+typedef struct {
+	const char *path; /* from the top */
+	int at;		  /* its folder */
+	const char *name;
+	struct stat status;
+} Found;
+
+typedef bool (*Visit)(const Found *found, void *data, GError **error);
+
+/* Visits each folder before what is in it. `label`, such as "/out", is for messages. */
+bool walk(int at, const char *top, const char *label, Visit visit, void *data, GError **error);
+
+/* Counts what is taken against its limits. */
+typedef struct {
+	const char *label;
+	size_t files, bytes; /* the limits */
+	size_t files_taken, bytes_taken;
+} Allowance;
+
+bool allowance_count(Allowance *allowance, size_t bytes, GError **error);
+GBytes *allowance_read(Allowance *allowance, const Found *found, GError **error);
+
+/* Every file below a folder: path to GBytes, in the order of the paths. */
+GTree *walk_collect(int folder, Allowance allowance, GError **error);

@@ -1,0 +1,149 @@
+#include "trust/latch.h"
+
+#include "base/file.h"
+#include "repo/branch.h"
+#include "repo/tree.h"
+
+#include <unistd.h>
+
+enum {
+	SETTLE_TRIES = 100,
+	SETTLE_PAUSE_US = 10 * 1000,
+};
+
+bool latch_set(const Office *office, const char *name, const git_oid *tip, GError **error)
+{
+	g_autofree char *path = host_path(office->host, "latches", name);
+
+	return file_save(path, HEX(tip), error);
+}
+
+static Entry entry_at(git_repository *repo, const git_oid *commit, const char *path)
+{
+	g_autoptr(git_tree) tree = tree_open(repo, commit, NULL);
+	Entry entry;
+
+	tree_find(&entry, tree, path, NULL);
+	return entry;
+}
+
+/* Against every parent, or merging a branch from before the arming would look like arming. */
+static bool brings(git_repository *repo, const git_oid *id, const char *path, const Entry *wanted)
+{
+	g_autoptr(git_commit) commit = repo_commit(repo, id, NULL);
+	Entry own = entry_at(repo, id, path);
+
+	if (!commit || !entry_equal(&own, wanted))
+		return false;
+	for (unsigned i = 0; i < git_commit_parentcount(commit); i++) {
+		Entry inherited = entry_at(repo, git_commit_parent_id(commit, i), path);
+
+		if (entry_equal(&inherited, wanted))
+			return false;
+	}
+	return true;
+}
+
+static bool is_armed_anew(git_repository *repo, const char *path, const git_oid *latched,
+			  const git_oid *tip)
+{
+	g_autoptr(git_commit) known = repo_commit(repo, latched, NULL);
+	g_autoptr(GArray) ids = known ? repo_commits_since(repo, tip, latched, NULL) : NULL;
+	Entry now = entry_at(repo, tip, path);
+
+	for (guint i = 0; ids && i < ids->len; i++)
+		if (brings(repo, &g_array_index(ids, git_oid, i), path, &now))
+			return true;
+	return false;
+}
+
+static bool is_latched(const Office *office, const char *name, const char *path, const git_oid *tip)
+{
+	g_autofree char *file = host_path(office->host, "latches", name);
+	g_autoptr(GError) error = NULL;
+	g_autofree char *text = file_read_text(AT_FDCWD, file, KIB, &error);
+	git_oid latched = repo_parse_id(text);
+
+	if (!text)
+		return !error_is(error, ERROR_NOT_FOUND);
+	if (!is_armed_anew(office->repo, path, &latched, tip))
+		return true;
+	unlink(file);
+	return false;
+}
+
+static bool is_deleted(git_repository *checkout, const char *path)
+{
+	g_autofree char *file = g_build_filename(git_repository_workdir(checkout), path, NULL);
+	g_autoptr(git_index) index = NULL;
+	struct stat status;
+	git_oid head;
+
+	if (git_reference_name_to_id(&head, checkout, "HEAD") < 0 ||
+	    !entry_at(checkout, &head, path).mode)
+		return false;
+	/* The index shows `git rm --cached`. libgit2 cannot read a split or sparse one. */
+	return lstat(file, &status) < 0 ||
+	       (git_repository_index(&index, checkout) == 0 && git_index_read(index, false) == 0 &&
+		git_index_find(NULL, index, path) == GIT_ENOTFOUND);
+}
+
+static char *describe_head(git_repository *checkout)
+{
+	g_autofree char *file = g_build_filename(git_repository_path(checkout), "HEAD", NULL);
+
+	return file_read_text(AT_FDCWD, file, 4 * KIB, NULL);
+}
+
+/* Git changes the files before HEAD, and replaces a file by deleting it first. So a checkout or a
+ * merge in progress looks like a deletion until git has finished. */
+static bool stays_deleted(git_repository *checkout, const char *path, const char *head_before)
+{
+	g_autofree char *lock = g_build_filename(git_repository_path(checkout), "index.lock", NULL);
+	g_autofree char *file = g_build_filename(git_repository_workdir(checkout), path, NULL);
+
+	for (int tries = 0; tries < SETTLE_TRIES && access(lock, F_OK) == 0; tries++)
+		g_usleep(SETTLE_PAUSE_US);
+	g_usleep(SETTLE_PAUSE_US);
+
+	g_autofree char *head = describe_head(checkout);
+
+	/* On the same branch, it may have been committed meanwhile. */
+	return is_deleted(checkout, path) ||
+	       (g_strcmp0(head, head_before) == 0 && access(file, F_OK) < 0);
+}
+
+static bool sees_deletion(git_repository *checkout, const char *path)
+{
+	if (git_repository_is_bare(checkout))
+		return false;
+
+	g_autofree char *head = describe_head(checkout);
+
+	return is_deleted(checkout, path) && stays_deleted(checkout, path, head);
+}
+
+static bool is_deleted_anywhere(const Office *office, const char *path)
+{
+	g_autofree char *folder = branch_checkout(office->repo, office->branch);
+	g_autoptr(git_repository) linked = NULL;
+
+	return sees_deletion(office->repo, path) ||
+	       (folder && g_strcmp0(folder, git_repository_workdir(office->repo)) != 0 &&
+		git_repository_open(&linked, folder) == 0 && sees_deletion(linked, path));
+}
+
+bool latch_holds(const Office *office, const char *name, const git_oid *tip)
+{
+	g_autofree char *path = g_strconcat("arm/", name, NULL);
+
+	if (!office->host)
+		return false;
+	if (is_latched(office, name, path, tip))
+		return true;
+	if (!is_deleted_anywhere(office, path))
+		return false;
+	/* If it cannot be written, the deletion itself still stops the switch. */
+	latch_set(office, name, tip, NULL);
+	return true;
+}

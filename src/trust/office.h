@@ -1,0 +1,28 @@
+/* An open office: its repository and, on its host, its state. Never carry one across a fork. */
+#pragma once
+#include "repo/repo.h"
+#include "store/store.h"
+#include "trust/host.h"
+
+typedef struct {
+	git_repository *repo;
+	Host *host;   /* NULL in a mere clone */
+	char *branch; /* the trusted one */
+	/* Where proposals and Reeve's own branches are: a clone has only fetched them. */
+	const char *space;
+	/* In memory in a clone, and when the host's cannot be opened: looking, disarming and
+	 * alarms must work then too. */
+	Store *store;
+	GError *store_error;
+} Office;
+
+Office *office_open(const char *path, GError **error);
+void office_free(Office *office);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Office, office_free)
+
+/* Fails unless this machine hosts the office and its state is usable. */
+bool office_require_host(const Office *office, GError **error);
+/* The branch that the rules in HEAD's commit call trusted. */
+char *office_named_branch(git_repository *repo, GError **error);
+/* The work tree, or the repository itself when it is bare. */
+const char *office_folder(const Office *office);
