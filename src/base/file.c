@@ -210,7 +210,8 @@ Fd file_lock(const char *path, bool wait, GError **error)
 	Fd fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
 	struct flock whole = { .l_type = F_WRLCK };
 
-	if (fd >= 0 && TEMP_FAILURE_RETRY(fcntl(fd, wait ? F_OFD_SETLKW : F_OFD_SETLK, &whole)) == 0)
+	if (fd >= 0 &&
+	    TEMP_FAILURE_RETRY(fcntl(fd, wait ? F_OFD_SETLKW : F_OFD_SETLK, &whole)) == 0)
 		return fd;
 	if (errno == EWOULDBLOCK)
 		error_set(error, ERROR_BUSY, "%s is locked", path);

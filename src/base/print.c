@@ -71,16 +71,18 @@ void print_table(const json_t *rows)
 	long widths[COLUMN_LIMIT] = { 0 };
 	g_autoptr(GString) line = g_string_new(NULL);
 
-	json_each(row, rows)
-		json_each(cell, row)
-			widths[cell_index] = MAX(widths[cell_index], g_utf8_strlen(json_string_value(cell), -1));
-	json_each(row, rows) {
+	json_each (row, rows)
+		json_each (cell, row)
+			widths[cell_index] =
+				MAX(widths[cell_index], g_utf8_strlen(json_string_value(cell), -1));
+	json_each (row, rows) {
 		g_string_truncate(line, 0);
-		json_each(cell, row) {
+		json_each (cell, row) {
 			const char *text = json_string_value(cell);
 
-			g_string_append_printf(line, "%s%*s", text,
-					       (int)(widths[cell_index] - g_utf8_strlen(text, -1) + 2), "");
+			g_string_append_printf(
+				line, "%s%*s", text,
+				(int)(widths[cell_index] - g_utf8_strlen(text, -1) + 2), "");
 		}
 		puts(g_strchomp(line->str));
 	}

@@ -9,11 +9,13 @@
 static bool admits_change(const Component *component, const char *path, GError **error)
 {
 	if (!g_utf8_validate(path, -1, NULL) || text_find_invisible(path) || strpbrk(path, "\n\t"))
-		return fail(error, ERROR_INVALID, "the name %s has characters that cannot be seen", path);
+		return fail(error, ERROR_INVALID, "the name %s has characters that cannot be seen",
+			    path);
 	if (path_is_protected(path))
 		return fail(error, ERROR_INVALID, "%s is protected: no agent may change it", path);
 	return pattern_matches((const char **)component->writes, path) ||
-	       fail(error, ERROR_INVALID, "%s is not among the writes of %s", path, component->path);
+	       fail(error, ERROR_INVALID, "%s is not among the writes of %s", path,
+		    component->path);
 }
 
 static bool admits_message(const Component *component, const Effect *effect, GError **error)
@@ -22,7 +24,8 @@ static bool admits_message(const Component *component, const Effect *effect, GEr
 
 	if (effect->message->approved != FLAG_ABSENT)
 		return fail(error, ERROR_INVALID,
-			    "%s sets \"approved\" itself; only a person's merge does that", effect->path);
+			    "%s sets \"approved\" itself; only a person's merge does that",
+			    effect->path);
 	if (!channel)
 		return fail(error, ERROR_INVALID, "%s: %s is not among the channels of %s",
 			    effect->path, effect->message->channel, component->path);
@@ -33,8 +36,9 @@ static bool admits_message(const Component *component, const Effect *effect, GEr
 bool gate_admits(const Component *component, const Effect *effect, GError **error)
 {
 	if (component->tier == TIER_READ)
-		return fail(error, ERROR_INVALID, "%s has tier: read and may only report, but wrote %s",
-			    component->name, effect->path);
+		return fail(error, ERROR_INVALID,
+			    "%s has tier: read and may only report, but wrote %s", component->name,
+			    effect->path);
 	switch (effect->kind) {
 	case EFFECT_CHANGE:
 		return admits_change(component, effect->path, error);
@@ -44,7 +48,7 @@ bool gate_admits(const Component *component, const Effect *effect, GError **erro
 		return fail(error, ERROR_INVALID, "%s asks for an action that no channel declares",
 			    effect->path);
 	default:
-		return fail(error, ERROR_INVALID, "%s is a request, but %s is in no room", effect->path,
-			    component->name);
+		return fail(error, ERROR_INVALID, "%s is a request, but %s is in no room",
+			    effect->path, component->name);
 	}
 }

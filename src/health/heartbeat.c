@@ -34,7 +34,7 @@ const char *heartbeat_lost(const json_t *pulse, const Component *component)
 
 static void take_retirement(json_t *pulse, const Component *component, const Circumstances *now)
 {
-	static const char *const dropped[] = { "schedule", "events", "since", "queued", "failing",
+	static const char *const dropped[] = { "schedule", "events", "since",	"queued", "failing",
 					       "failures", "hint",   "streaks", "zeroed" };
 
 	if (!now->retired || json_says(pulse, "retired", now->retired))
@@ -126,13 +126,13 @@ static void record_metrics(json_t *pulse, const Beat *beat)
 	const char *name;
 
 	json_object_clear(streaks);
-	json_object_foreach((json_t *)beat->metrics, name, value) {
+	json_object_foreach ((json_t *)beat->metrics, name, value) {
 		if (json_number_value(value) <= 0 || json_object_size(streaks) == METRIC_LIMIT)
 			continue;
 		json_set_int(streaks, name, MIN(json_get_int(before, name) + 1, STEADY_STREAK));
 		json_object_del(zeroed, name);
 	}
-	json_object_foreach(before, name, value)
+	json_object_foreach (before, name, value)
 		if (json_integer_value(value) == STEADY_STREAK && !json_object_get(streaks, name) &&
 		    json_number_value(json_object_get(beat->metrics, name)) == 0)
 			json_set_int(zeroed, name, beat->started);

@@ -1,7 +1,7 @@
 /* How rules, time and runs change a pulse. Pure: the caller stores the result, or only looks. */
 #pragma once
-#include "health/pulse.h"
 #include "health/outcome.h"
+#include "health/pulse.h"
 
 /* What is true of a component now, besides its rules. */
 typedef struct {

@@ -3,10 +3,10 @@
 #include <glib.h>
 
 const char *const outcome_names[] = {
-	[OUTCOME_NOTHING] = "nothing",	 [OUTCOME_OK] = "ok",
+	[OUTCOME_NOTHING] = "nothing",	   [OUTCOME_OK] = "ok",
 	[OUTCOME_SIMULATED] = "simulated", [OUTCOME_BLIND] = "blind",
-	[OUTCOME_FAILED] = "failed",	 [OUTCOME_TIMEOUT] = "timeout",
-	[OUTCOME_REJECTED] = "rejected", [OUTCOME_PAUSED] = "paused",
+	[OUTCOME_FAILED] = "failed",	   [OUTCOME_TIMEOUT] = "timeout",
+	[OUTCOME_REJECTED] = "rejected",   [OUTCOME_PAUSED] = "paused",
 	[OUTCOME_DISARMED] = "disarmed",
 };
 

@@ -68,11 +68,11 @@ bool pulse_restore(Office *office, GError **error)
 	    !branch_tip(&tip, office->repo, office->space, BEATS_BRANCH, error))
 		return false;
 
-	g_autoptr(json_t) entries =
-		restored ? json_array()
-			 : logbook_read(&from_start, office->repo, BEATS_BRANCH, &tip, &(git_oid){ 0 }, error);
+	g_autoptr(json_t) entries = restored ? json_array()
+					     : logbook_read(&from_start, office->repo, BEATS_BRANCH,
+							    &tip, &(git_oid){ 0 }, error);
 
-	json_each(entry, entries)
+	json_each (entry, entries)
 		if (!restore_entry(office->store, entry, error))
 			return false;
 	return entries && set_time(office->store, RESTORED_KEY, 1, error) &&
@@ -89,21 +89,22 @@ static json_t *parse_row(const json_t *row)
 
 json_t *pulse_load_all(Office *office, GError **error)
 {
-	g_autoptr(json_t) rows = pulse_restore(office, error)
-					 ? store_rows(office->store, error,
-						      "SELECT component, pulse FROM pulses WHERE pulse != '{}'")
-					 : NULL;
+	g_autoptr(json_t) rows =
+		pulse_restore(office, error)
+			? store_rows(office->store, error,
+				     "SELECT component, pulse FROM pulses WHERE pulse != '{}'")
+			: NULL;
 	json_t *pulses = rows ? json_object() : NULL;
 
-	json_each(row, rows)
+	json_each (row, rows)
 		json_object_set_new(pulses, json_get_text(row, "component"), parse_row(row));
 	return pulses;
 }
 
 json_t *pulse_get(Office *office, const char *name, GError **error)
 {
-	g_autoptr(json_t) rows =
-		store_rows(office->store, error, "SELECT pulse FROM pulses WHERE component = ?", TEXT(name));
+	g_autoptr(json_t) rows = store_rows(
+		office->store, error, "SELECT pulse FROM pulses WHERE component = ?", TEXT(name));
 
 	return rows ? parse_row(json_array_get(rows, 0)) : NULL;
 }
@@ -133,12 +134,15 @@ bool pulse_publish(Office *office, GError **error)
 		return false;
 	if (!afresh && !json_array_size(rows) && ABS(now - published) < PUBLISH_EVERY)
 		return store_commit(&transaction, error);
-	json_each(row, rows)
+	json_each (row, rows)
 		json_array_append_new(entries, json_pack("{s:s, s:o}", "component",
-							 json_get_text(row, "component"), "pulse", parse_row(row)));
-	if (afresh ? !logbook_replace(&tip, office->repo, BEATS_BRANCH, "All beats", entries, error) ||
+							 json_get_text(row, "component"), "pulse",
+							 parse_row(row)));
+	if (afresh ? !logbook_replace(&tip, office->repo, BEATS_BRANCH, "All beats", entries,
+				      error) ||
 			     !set_time(store, BEGUN_KEY, now, error)
-		   : !logbook_append(&tip, office->repo, BEATS_BRANCH, "Beats", entries, NULL, error))
+		   : !logbook_append(&tip, office->repo, BEATS_BRANCH, "Beats", entries, NULL,
+				     error))
 		return false;
 	return store_run(store, error, "UPDATE pulses SET unpublished = 0 WHERE unpublished") &&
 	       set_time(store, PUBLISHED_KEY, now, error) && store_commit(&transaction, error);

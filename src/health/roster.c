@@ -19,7 +19,8 @@ bool roster_needs_arming(const Component *component)
 static gint64 pause_end(const Snapshot *snapshot, const char *name, gint64 now)
 {
 	g_autofree char *file = g_strconcat(name, PAUSED_SUFFIX, NULL);
-	gint64 until = switch_read(&snapshot->rules->files, file, snapshot->rules->zone, NULL).until;
+	gint64 until =
+		switch_read(&snapshot->rules->files, file, snapshot->rules->zone, NULL).until;
 
 	return until <= now ? until : 0;
 }
@@ -77,7 +78,7 @@ static json_t *load_retirements(Store *store, GError **error)
 	g_autoptr(json_t) rows = store_rows(store, error, "SELECT * FROM retirements");
 	json_t *heads = rows ? json_object() : NULL;
 
-	json_each(row, rows)
+	json_each (row, rows)
 		json_set_text(heads, json_get_text(row, "component"), json_get_text(row, "head"));
 	return heads;
 }
@@ -94,7 +95,8 @@ static Member *member_new(const char *name, const json_t *retirements)
 GPtrArray *roster_take(const Snapshot *snapshot, bool save, GError **error)
 {
 	g_autoptr(json_t) pulses = pulse_load_all(snapshot->office, error);
-	g_autoptr(json_t) retirements = pulses ? load_retirements(snapshot->office->store, error) : NULL;
+	g_autoptr(json_t) retirements =
+		pulses ? load_retirements(snapshot->office->store, error) : NULL;
 	g_autoptr(GPtrArray) roster = g_ptr_array_new_with_free_func((GDestroyNotify)member_free);
 	g_autoptr(GPtrArray) changed = g_ptr_array_new();
 	g_auto(GStrv) names = rules_components(snapshot->rules);
@@ -107,18 +109,21 @@ GPtrArray *roster_take(const Snapshot *snapshot, bool save, GError **error)
 	for (char **each = names; *each; each++)
 		json_object_set_new(everyone, *each, json_object());
 	json_object_update(everyone, pulses);
-	json_object_foreach(everyone, name, stored) {
+	json_object_foreach (everyone, name, stored) {
 		Member *member = member_new(name, retirements);
-		Component *component = member->component = component_load(snapshot->rules, name, NULL);
+		Component *component = member->component =
+			component_load(snapshot->rules, name, NULL);
 
 		g_ptr_array_add(roster, member);
-		member->stop = arming_check(snapshot, name, component && roster_needs_arming(component), NULL);
+		member->stop = arming_check(snapshot, name,
+					    component && roster_needs_arming(component), NULL);
 		member->pulse = json_deep_copy(stored);
 		expect(snapshot, member->pulse, member, component);
 		if (save && !json_equal(member->pulse, stored))
 			g_ptr_array_add(changed, member);
 	}
-	return !changed->len || save_all(snapshot, changed, error) ? g_steal_pointer(&roster) : NULL;
+	return !changed->len || save_all(snapshot, changed, error) ? g_steal_pointer(&roster)
+								   : NULL;
 }
 
 bool roster_enrol(const Snapshot *snapshot, const Component *component, GError **error)

@@ -29,7 +29,8 @@ static git_tree *outbox_of(git_repository *repo, const git_oid *commit)
 	return outbox;
 }
 
-static GPtrArray *compare(git_repository *repo, const git_oid *from, const git_oid *to, GError **error)
+static GPtrArray *compare(git_repository *repo, const git_oid *from, const git_oid *to,
+			  GError **error)
 {
 	g_autoptr(git_tree) old = outbox_of(repo, from), new = outbox_of(repo, to);
 
@@ -43,13 +44,14 @@ static json_t *put(Store *store, const Change *change, gint64 arrived, const git
 	g_autofree char *id = g_strndup(change->path, strlen(change->path) - strlen(".txt"));
 	g_autofree char *hash = ledger_hash(id);
 
-	return store_rows(store, error,
-			  "INSERT INTO items (hash, id, blob, arrived, origin) VALUES (?1, ?2, ?3, ?4, ?5)"
-			  " ON CONFLICT DO UPDATE SET id = ?2, blob = ?3, arrived = ?4, origin = ?5"
-			  " RETURNING state",
-			  TEXT(hash), TEXT(id),
-			  TEXT(entry_is_file(&change->new) ? HEX(&change->new.id) : NULL),
-			  NUMBER(arrived), TEXT(HEX(origin)));
+	return store_rows(
+		store, error,
+		"INSERT INTO items (hash, id, blob, arrived, origin) VALUES (?1, ?2, ?3, ?4, ?5)"
+		" ON CONFLICT DO UPDATE SET id = ?2, blob = ?3, arrived = ?4, origin = ?5"
+		" RETURNING state",
+		TEXT(hash), TEXT(id),
+		TEXT(entry_is_file(&change->new) ? HEX(&change->new.id) : NULL), NUMBER(arrived),
+		TEXT(HEX(origin)));
 }
 
 /* One move of the branch dates the content that it brought. */
@@ -65,7 +67,8 @@ static bool date_move(Dating *dating, const git_oid *from, const git_oid *to, gi
 		if (!wanted || !entry_equal(&wanted->new, &change->new))
 			continue;
 		g_hash_table_remove(dating->undated, change->path);
-		if (!store_discard(put(dating->office->store, change, CLAMP(time, 1, clock_now()), to, error)))
+		if (!store_discard(put(dating->office->store, change, CLAMP(time, 1, clock_now()),
+				       to, error)))
 			return false;
 	}
 	return changes != NULL;
@@ -78,7 +81,8 @@ static bool date_all(Dating *dating, const git_oid *tip, GError **error)
 	Office *office = dating->office;
 	g_autofree char *ref = g_strconcat(BRANCH_LOCAL, office->branch, NULL);
 	g_autoptr(git_reflog) log = NULL;
-	size_t moves = git_reflog_read(&log, office->repo, ref) == 0 ? git_reflog_entrycount(log) : 0;
+	size_t moves =
+		git_reflog_read(&log, office->repo, ref) == 0 ? git_reflog_entrycount(log) : 0;
 	git_oid at = *tip;
 
 	for (size_t i = 0; i < moves && g_hash_table_size(dating->undated); i++) {
@@ -155,12 +159,14 @@ bool arrival_sync(const Snapshot *snapshot, GError **error)
 	    !branch_tip(&tip, office->repo, BRANCH_LOCAL, office->branch, error))
 		return false;
 
-	g_autoptr(git_commit) known = git_oid_is_zero(&indexed) ? NULL : repo_commit(office->repo, &indexed, NULL);
+	g_autoptr(git_commit) known =
+		git_oid_is_zero(&indexed) ? NULL : repo_commit(office->repo, &indexed, NULL);
 	g_autofree char *note = g_strconcat(HEX(&since), HEX(&tip), NULL);
 
 	if (!known && (!store_run(office->store, error, "UPDATE items SET blob = NULL") ||
 		       !index_changes(office, &none, &since, false, error)))
 		return false;
 	return index_changes(office, known ? &indexed : &since, &tip, true, error) &&
-	       store_set(office->store, INDEXED_KEY, note, error) && store_commit(&transaction, error);
+	       store_set(office->store, INDEXED_KEY, note, error) &&
+	       store_commit(&transaction, error);
 }

@@ -39,7 +39,8 @@ static void item_free(void *pointer)
 static bool load(Item *item, const Snapshot *snapshot, GError **why)
 {
 	Entry entry = { .id = repo_parse_id(item->blob), .mode = GIT_FILEMODE_BLOB };
-	g_autoptr(GBytes) bytes = entry_read(snapshot->office->repo, &entry, item->path, MESSAGE_LIMIT, why);
+	g_autoptr(GBytes) bytes =
+		entry_read(snapshot->office->repo, &entry, item->path, MESSAGE_LIMIT, why);
 
 	item->message = bytes ? message_parse(bytes, item->path, snapshot->rules->zone, why) : NULL;
 	if (item->message)
@@ -63,7 +64,8 @@ static bool find_channel(Item *item, const Rules *rules, GError **why)
 }
 
 /* What a person wrote without a pin is pinned to the file as it was when they flagged the item. */
-static bool pin_attachments(Item *item, const Snapshot *snapshot, const git_oid *origin, GError **why)
+static bool pin_attachments(Item *item, const Snapshot *snapshot, const git_oid *origin,
+			    GError **why)
 {
 	for (guint i = 0; i < item->message->attachments->len; i++) {
 		Attachment *attachment = item->message->attachments->pdata[i];
@@ -78,10 +80,12 @@ static bool pin_attachments(Item *item, const Snapshot *snapshot, const git_oid 
 		    !tree_find(&now, snapshot->tree, attachment->path, why))
 			return false;
 		if (!entry_is_file(&now))
-			return fail(why, ERROR_INVALID, "the attachment %s is not committed", attachment->path);
+			return fail(why, ERROR_INVALID, "the attachment %s is not committed",
+				    attachment->path);
 		if (!entry_equal(&then, &now))
 			return fail(why, ERROR_INVALID,
-				    "the attachment %s changed after the item was flagged; to send it as "
+				    "the attachment %s changed after the item was flagged; to send "
+				    "it as "
 				    "it is now, write: attach: %s@%s",
 				    attachment->path, attachment->path, HEX(&now.id));
 		attachment->blob = g_strdup(HEX(&now.id));
@@ -91,11 +95,11 @@ static bool pin_attachments(Item *item, const Snapshot *snapshot, const git_oid 
 
 static bool check_original(const Listing *listing, const Item *item, GError **why)
 {
-	g_autoptr(json_t) twins =
-		store_rows(listing->snapshot->office->store, why,
-			   "SELECT coalesce(id, 'an earlier item') AS id FROM items WHERE fingerprint = ?"
-			   " AND hash != ? AND +state IN ('sent', 'unknown', 'claimed') LIMIT 1",
-			   TEXT(item->fingerprint), TEXT(item->hash));
+	g_autoptr(json_t) twins = store_rows(
+		listing->snapshot->office->store, why,
+		"SELECT coalesce(id, 'an earlier item') AS id FROM items WHERE fingerprint = ?"
+		" AND hash != ? AND +state IN ('sent', 'unknown', 'claimed') LIMIT 1",
+		TEXT(item->fingerprint), TEXT(item->hash));
 	const char *twin = json_get_text(json_array_get(twins, 0), "id");
 
 	if (!twin)
@@ -105,7 +109,8 @@ static bool check_original(const Listing *listing, const Item *item, GError **wh
 }
 
 /* The doubts that a person can overrule. */
-static bool check_approval(const Listing *listing, const Item *item, const json_t *row, GError **why)
+static bool check_approval(const Listing *listing, const Item *item, const json_t *row,
+			   GError **why)
 {
 	const json_t *hold = json_object_get(listing->snapshot->held, item->path);
 	bool released = json_says(row, "released_blob", item->blob);
@@ -115,7 +120,8 @@ static bool check_approval(const Listing *listing, const Item *item, const json_
 	if (!released && !json_get_int(row, "arrived"))
 		return fail(why, ERROR_INVALID, "it was flagged before this host was trusted");
 	if (clock_now() - item->ready > ARRIVAL_FRESH)
-		return fail(why, ERROR_INVALID, "it was flagged more than 72 hours before it could go");
+		return fail(why, ERROR_INVALID,
+			    "it was flagged more than 72 hours before it could go");
 	return released || check_original(listing, item, why);
 }
 
@@ -150,11 +156,13 @@ static ItemState judge_unsent(const Listing *listing, Item *item, const json_t *
 static ItemState judge_sent(const Listing *listing, Item *item, const json_t *row, GError **why)
 {
 	item->reused = !json_says(row, "ledger_blob", item->blob) &&
-		       load(item, listing->snapshot, NULL) && item->message->approved == FLAG_TRUE &&
+		       load(item, listing->snapshot, NULL) &&
+		       item->message->approved == FLAG_TRUE &&
 		       !json_says(row, "fingerprint", item->fingerprint);
 	if (item->reused)
 		error_set(why, ERROR_INVALID,
-			  "it changed after it was sent, and an id is spent for ever; to send the new "
+			  "it changed after it was sent, and an id is spent for ever; to send the "
+			  "new "
 			  "text, give the file a new name");
 	return ITEM_SENT;
 }
@@ -208,9 +216,11 @@ GPtrArray *items_list(const Snapshot *snapshot, bool all, GError **trouble, GErr
 		return NULL;
 
 	g_autoptr(json_t) rows =
-		all ? store_rows(office->store, error, "SELECT * FROM items WHERE blob IS NOT NULL ORDER BY id")
+		all ? store_rows(office->store, error,
+				 "SELECT * FROM items WHERE blob IS NOT NULL ORDER BY id")
 		    : store_rows(office->store, error,
-				 "SELECT * FROM items WHERE blob IS NOT NULL AND (state IS NOT 'sent' OR"
+				 "SELECT * FROM items WHERE blob IS NOT NULL AND (state IS NOT "
+				 "'sent' OR"
 				 " blob != ledger_blob) ORDER BY id");
 	g_autoptr(json_t) verdicts = rows ? journal_verdicts(office, error) : NULL;
 	g_autoptr(GHashTable) fingerprints = g_hash_table_new(g_str_hash, g_str_equal);
@@ -225,7 +235,7 @@ GPtrArray *items_list(const Snapshot *snapshot, bool all, GError **trouble, GErr
 
 	GPtrArray *items = g_ptr_array_new_with_free_func(item_free);
 
-	json_each(row, rows)
+	json_each (row, rows)
 		g_ptr_array_add(items, read_item(&listing, row));
 	return items;
 }

@@ -38,7 +38,7 @@ bool journal_open(Journal *out, Store *store, int lock, const json_t *claims, GE
 	*out = (Journal){ .store = store, .lock = lock, .nonce = text_random(NONCE_DIGITS) };
 	if (!transaction || !store_run(store, error, "DELETE FROM journal"))
 		return false;
-	json_each(claim, claims) {
+	json_each (claim, claims) {
 		json_set_text(claim, "nonce", out->nonce);
 		if (!store_run(store, error, "INSERT INTO journal VALUES (?, ?, 'returned', NULL)",
 			       TEXT(out->nonce), TEXT(json_get_text(claim, "item"))))
@@ -58,7 +58,8 @@ bool journal_end(Journal *journal, const char *hash, LedgerEvent event, const ch
 bool journal_begin(Journal *journal, const char *hash, GError **error)
 {
 	if (!store_set_durable(journal->store, true, error) ||
-	    !journal_end(journal, hash, LEDGER_UNKNOWN, "the sender was stopped while sending it", error))
+	    !journal_end(journal, hash, LEDGER_UNKNOWN, "the sender was stopped while sending it",
+			 error))
 		return false;
 	journal->begun++;
 	return store_set_durable(journal->store, false, error) && write_witness(journal, error);
@@ -74,9 +75,9 @@ static bool find_stale(char **nonce, Office *office, GError **error)
 		return true;
 	witness[NONCE_DIGITS] = '\0';
 
-	g_autoptr(json_t) rows =
-		store_rows(office->store, error,
-			   "SELECT hash FROM journal WHERE nonce = ? AND event != 'returned'", TEXT(witness));
+	g_autoptr(json_t) rows = store_rows(
+		office->store, error,
+		"SELECT hash FROM journal WHERE nonce = ? AND event != 'returned'", TEXT(witness));
 
 	if (json_array_size(rows) < g_ascii_strtoull(witness + NONCE_DIGITS + 1, NULL, 10))
 		*nonce = g_steal_pointer(&witness);
@@ -88,17 +89,19 @@ json_t *journal_verdicts(Office *office, GError **error)
 	g_autoptr(json_t) rows = store_rows(
 		office->store, error,
 		"SELECT items.hash, items.nonce, event, journal.cause FROM items LEFT JOIN journal"
-		" USING (nonce, hash) WHERE state IN ('claimed', 'unknown') AND +state = 'claimed'");
+		" USING (nonce, hash) WHERE state IN ('claimed', 'unknown') AND +state = "
+		"'claimed'");
 	g_autoptr(json_t) verdicts = json_object();
 	g_autofree char *stale = NULL;
 
 	if (!rows || (json_array_size(rows) && !find_stale(&stale, office, error)))
 		return NULL;
-	json_each(row, rows) {
+	json_each (row, rows) {
 		if (!json_get_text(row, "event") ||
 		    (json_says(row, "nonce", stale) && json_says(row, "event", "returned"))) {
 			json_set_text(row, "event", ledger_events[LEDGER_UNKNOWN]);
-			json_set_text(row, "cause", "a sender claimed it, and its journal is not here");
+			json_set_text(row, "cause",
+				      "a sender claimed it, and its journal is not here");
 		}
 		json_object_set(verdicts, json_get_text(row, "hash"), row);
 	}
@@ -120,12 +123,14 @@ bool journal_settle(Office *office, GError **error)
 	if (!transaction)
 		return false;
 	/* A server's words may name the client, so they stay out of the ledger. */
-	json_object_foreach(verdicts, hash, verdict) {
+	json_object_foreach (verdicts, hash, verdict) {
 		json_array_append_new(
-			receipts, ledger_entry(ledger_event_named(json_get_text(verdict, "event")), hash));
+			receipts,
+			ledger_entry(ledger_event_named(json_get_text(verdict, "event")), hash));
 		if (!store_run(office->store, error, "UPDATE items SET cause = ? WHERE hash = ?",
 			       TEXT(json_get_text(verdict, "cause")), TEXT(hash)))
 			return false;
 	}
-	return store_commit(&transaction, error) && ledger_append(office, "Receipts", receipts, error);
+	return store_commit(&transaction, error) &&
+	       ledger_append(office, "Receipts", receipts, error);
 }

@@ -46,16 +46,18 @@ static bool index_entry(Store *store, const json_t *entry, GError **error)
 	if (!store_run(store, error, "INSERT OR IGNORE INTO items (hash) VALUES (?)", TEXT(hash)))
 		return false;
 	if (event == LEDGER_CLAIMED)
-		return store_run(store, error,
-				 "UPDATE items SET state = 'claimed', ledger_blob = ?, fingerprint = ?,"
-				 " nonce = ?, at = ? WHERE hash = ? AND state IS NOT 'sent'",
-				 TEXT(blob), TEXT(json_get_text(entry, "fingerprint")),
-				 TEXT(json_get_text(entry, "nonce")), NUMBER(at), TEXT(hash));
+		return store_run(
+			store, error,
+			"UPDATE items SET state = 'claimed', ledger_blob = ?, fingerprint = ?,"
+			" nonce = ?, at = ? WHERE hash = ? AND state IS NOT 'sent'",
+			TEXT(blob), TEXT(json_get_text(entry, "fingerprint")),
+			TEXT(json_get_text(entry, "nonce")), NUMBER(at), TEXT(hash));
 	if (event == LEDGER_RELEASED)
-		return store_run(store, error,
-				 "UPDATE items SET state = 'released', released_blob = ?, released = ?,"
-				 " tries = 0, cause = NULL WHERE hash = ? AND state IS NOT 'sent'",
-				 TEXT(blob), NUMBER(at), TEXT(hash));
+		return store_run(
+			store, error,
+			"UPDATE items SET state = 'released', released_blob = ?, released = ?,"
+			" tries = 0, cause = NULL WHERE hash = ? AND state IS NOT 'sent'",
+			TEXT(blob), NUMBER(at), TEXT(hash));
 	return store_run(store, error,
 			 "UPDATE items SET state = ?, at = ?, tries = tries + ?"
 			 " WHERE hash = ? AND state IS NOT 'sent'",
@@ -132,7 +134,7 @@ bool ledger_sync(Office *office, GError **error)
 	g_autoptr(json_t) entries =
 		logbook_read(&from_start, office->repo, LEDGER_BRANCH, &tip, &indexed, error);
 
-	json_each(entry, entries)
+	json_each (entry, entries)
 		if (!index_entry(office->store, entry, error))
 			return false;
 	return entries && store_set(office->store, INDEXED_KEY, HEX(&tip), error) &&
@@ -167,6 +169,6 @@ bool ledger_begin(Office *office, bool afresh, GError **error)
 	g_autofree char *summary = g_strconcat("Begin sending from host ", office->host->id, NULL);
 
 	return logbook_append(&tip, office->repo, LEDGER_BRANCH, summary, NULL, NULL, error) &&
-	       store_set(office->store, INDEXED_KEY, NULL, error) && write_mark(office, &tip, error) &&
-	       ledger_sync(office, error);
+	       store_set(office->store, INDEXED_KEY, NULL, error) &&
+	       write_mark(office, &tip, error) && ledger_sync(office, error);
 }

@@ -6,7 +6,7 @@
 #define LEDGER_BRANCH "reeve/ledger"
 
 typedef enum {
-	LEDGER_CLAIMED,	 /* a sender is about to try */
+	LEDGER_CLAIMED, /* a sender is about to try */
 	LEDGER_SENT,
 	LEDGER_FAILED,	 /* refused for good */
 	LEDGER_UNKNOWN,	 /* may have left */

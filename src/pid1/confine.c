@@ -9,14 +9,27 @@
 /* They answer ENOSYS, so that programs fall back as they do on an older kernel. */
 static const int absent_calls[] = {
 	/* Other processes, and the user's keyrings, which no namespace hides. */
-	SCMP_SYS(ptrace), SCMP_SYS(process_vm_readv), SCMP_SYS(process_vm_writev),
-	SCMP_SYS(keyctl), SCMP_SYS(add_key), SCMP_SYS(request_key), SCMP_SYS(syslog),
+	SCMP_SYS(ptrace),
+	SCMP_SYS(process_vm_readv),
+	SCMP_SYS(process_vm_writev),
+	SCMP_SYS(keyctl),
+	SCMP_SYS(add_key),
+	SCMP_SYS(request_key),
+	SCMP_SYS(syslog),
 	/* New namespaces. A filter cannot read clone3's flags. */
-	SCMP_SYS(unshare), SCMP_SYS(setns), SCMP_SYS(clone3),
+	SCMP_SYS(unshare),
+	SCMP_SYS(setns),
+	SCMP_SYS(clone3),
 	/* Large parts of the kernel that no agent needs. */
-	SCMP_SYS(bpf), SCMP_SYS(perf_event_open), SCMP_SYS(userfaultfd), SCMP_SYS(io_uring_setup),
+	SCMP_SYS(bpf),
+	SCMP_SYS(perf_event_open),
+	SCMP_SYS(userfaultfd),
+	SCMP_SYS(io_uring_setup),
 	/* Memory that no measurement would see. */
-	SCMP_SYS(memfd_create), SCMP_SYS(shmget), SCMP_SYS(msgget), SCMP_SYS(semget),
+	SCMP_SYS(memfd_create),
+	SCMP_SYS(shmget),
+	SCMP_SYS(msgget),
+	SCMP_SYS(semget),
 };
 
 static bool lower(int resource, rlim_t most)
@@ -37,8 +50,9 @@ static int add_rules(scmp_filter_ctx filter)
 	for (size_t i = 0; !result && i < sizeof(absent_calls) / sizeof(*absent_calls); i++)
 		result = seccomp_rule_add(filter, SCMP_ACT_ERRNO(ENOSYS), absent_calls[i], 0);
 	if (!result)
-		result = seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPERM), SCMP_SYS(clone), 1,
-					  SCMP_A0(SCMP_CMP_MASKED_EQ, CLONE_NEWUSER, CLONE_NEWUSER));
+		result =
+			seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPERM), SCMP_SYS(clone), 1,
+					 SCMP_A0(SCMP_CMP_MASKED_EQ, CLONE_NEWUSER, CLONE_NEWUSER));
 	/* Some later families, such as vsock, reach past a network namespace. */
 	if (!result)
 		result = seccomp_rule_add(filter, SCMP_ACT_ERRNO(EAFNOSUPPORT), SCMP_SYS(socket), 1,

@@ -58,7 +58,8 @@ static int listen_for_gateway(void)
 				       .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
 	int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 
-	if (fd < 0 || bind(fd, (struct sockaddr *)&address, sizeof(address)) < 0 || listen(fd, 64) < 0)
+	if (fd < 0 || bind(fd, (struct sockaddr *)&address, sizeof(address)) < 0 ||
+	    listen(fd, 64) < 0)
 		die("listen for the gateway");
 	return fd;
 }
@@ -136,8 +137,9 @@ static Pid1Note supervise(pid_t program, int signals, const Limits *limits)
 		       steady_ms() - measured < MEASURE_EVERY_MS && ended != program)
 			continue;
 		if (ended == program)
-			return (Pid1Note){ PID1_EXITED, WIFEXITED(status) ? WEXITSTATUS(status)
-									  : 128 + WTERMSIG(status) };
+			return (Pid1Note){ PID1_EXITED, WIFEXITED(status)
+								? WEXITSTATUS(status)
+								: 128 + WTERMSIG(status) };
 		if (steady_ms() - measured < MEASURE_EVERY_MS)
 			continue;
 
@@ -175,7 +177,8 @@ int main(int argc, char **argv)
 		fputs("1000", score);
 		fclose(score);
 	}
-	if (signals < 0 || prctl(PR_SET_DUMPABLE, 0) < 0 || fcntl(PID1_SOCKET, F_SETFD, FD_CLOEXEC) < 0)
+	if (signals < 0 || prctl(PR_SET_DUMPABLE, 0) < 0 ||
+	    fcntl(PID1_SOCKET, F_SETFD, FD_CLOEXEC) < 0)
 		die("prepare");
 	umask(022);
 	hand_over(strcmp(argv[3], "gateway") == 0);

@@ -53,8 +53,8 @@ static void add_process(const char *pid, long long *memory, long long *threads)
 	status[fread(status, 1, sizeof(status) - 1, file)] = '\0';
 	fclose(file);
 	*threads += number_after(status, "\nThreads:");
-	*memory += 1024 * (number_after(status, "\nRssAnon:") + number_after(status, "\nRssShmem:") +
-			   number_after(status, "\nVmSwap:"));
+	*memory += 1024 * (number_after(status, "\nRssAnon:") +
+			   number_after(status, "\nRssShmem:") + number_after(status, "\nVmSwap:"));
 }
 
 /* /scratch is memory unless it is kept; a kept one shares its file system with /desk. */
@@ -82,7 +82,8 @@ static bool fills_disk(const Limits *limits)
 	if (limits->disk_free - disk_free() <= disk_limit)
 		return false;
 
-	FTS *files = fts_open((char *[]){ "/desk", "/scratch", NULL }, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
+	FTS *files =
+		fts_open((char *[]){ "/desk", "/scratch", NULL }, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
 	long long written = files ? 0 : disk_limit;
 
 	for (FTSENT *file; files && written < disk_limit && (file = fts_read(files));) {
@@ -103,7 +104,8 @@ Pid1Event usage_excess(const Limits *limits)
 
 	if (!processes)
 		return PID1_OVER_PROCESSES;
-	for (const struct dirent *entry; threads <= limits->processes && (entry = readdir(processes));)
+	for (const struct dirent *entry;
+	     threads <= limits->processes && (entry = readdir(processes));)
 		if (strtol(entry->d_name, NULL, 10) > 1)
 			add_process(entry->d_name, &memory, &threads);
 	closedir(processes);

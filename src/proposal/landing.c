@@ -35,8 +35,8 @@ GPtrArray *landing_changes(git_repository *repo, const json_t *proposal, const g
 	git_oid head = record_id(proposal, "head"), base = record_id(proposal, "base"), fork;
 
 	/* A person may have rebased the branch, or merged the trusted one into it. */
-	if (!landing_is_untouched(repo, proposal) && git_merge_base(&fork, repo, &head, trusted) == 0 &&
-	    !git_oid_equal(&fork, &head))
+	if (!landing_is_untouched(repo, proposal) &&
+	    git_merge_base(&fork, repo, &head, trusted) == 0 && !git_oid_equal(&fork, &head))
 		base = fork;
 	return changes_between(repo, &base, &head, error);
 }
@@ -79,11 +79,14 @@ static bool search_commit(git_repository *repo, const git_oid *id, GArray *candi
 		Candidate *candidate = &g_array_index(candidates, Candidate, i);
 		const Change *item = g_hash_table_lookup(made, candidate->item_path);
 		bool landed = git_oid_equal(id, &candidate->head) || (item && item->new.mode) ||
-			      g_strv_contains((const char **)named, json_get_text(candidate->proposal, "id"));
+			      g_strv_contains((const char **)named,
+					      json_get_text(candidate->proposal, "id"));
 
 		if (!landed && !candidate->changes)
-			candidate->changes = landing_changes(repo, candidate->proposal, trusted, NULL);
-		if (landed || (candidate->changes && makes_same_changes(repo, candidate->changes, made))) {
+			candidate->changes =
+				landing_changes(repo, candidate->proposal, trusted, NULL);
+		if (landed ||
+		    (candidate->changes && makes_same_changes(repo, candidate->changes, made))) {
 			json_object_set_new(candidate->proposal, "landed", json_true());
 			g_array_remove_index_fast(candidates, i);
 		}
@@ -99,11 +102,12 @@ bool landing_find(git_repository *repo, const json_t *proposals, const git_oid *
 	if (json_array_size(proposals) == 0 || git_oid_equal(trusted, since))
 		return true;
 	g_array_set_clear_func(candidates, candidate_clear);
-	json_each(proposal, proposals) {
+	json_each (proposal, proposals) {
 		Candidate candidate = {
 			.proposal = proposal,
 			.head = record_id(proposal, "head"),
-			.item_path = g_strdup_printf("outbox/%s.txt", json_get_text(proposal, "id")),
+			.item_path =
+				g_strdup_printf("outbox/%s.txt", json_get_text(proposal, "id")),
 		};
 
 		g_array_append_val(candidates, candidate);
@@ -112,7 +116,8 @@ bool landing_find(git_repository *repo, const json_t *proposals, const git_oid *
 	g_autoptr(GArray) ids = repo_commits_since(repo, trusted, since, error);
 
 	for (guint i = 0; ids && i < ids->len && candidates->len; i++)
-		if (!search_commit(repo, &g_array_index(ids, git_oid, i), candidates, trusted, error))
+		if (!search_commit(repo, &g_array_index(ids, git_oid, i), candidates, trusted,
+				   error))
 			return false;
 	return ids != NULL;
 }
@@ -131,7 +136,8 @@ bool landing_is_complete(git_repository *repo, const json_t *proposal, const git
 		const Change *change = changes->pdata[i];
 		Entry now;
 
-		if (!tree_find(&now, tree, change->path, NULL) || !merge_gives(repo, change, &now, &now))
+		if (!tree_find(&now, tree, change->path, NULL) ||
+		    !merge_gives(repo, change, &now, &now))
 			return false;
 	}
 	return changes && tree;

@@ -45,9 +45,9 @@ static char *commit_message(const Origin *origin, const Finding *finding, const 
 	g_string_append(message, "\n\n");
 	if (!text_is_blank(finding->grounds))
 		add_grounds(message, finding->grounds);
-	g_string_append_printf(message,
-			       TRAILER_PROPOSAL ": %s\nReeve-Run: %s\nReeve-Rules: %s\nReeve-Model: %s\n",
-			       json_get_text(proposal, "id"), origin->run, HEX(&origin->rules), model);
+	g_string_append_printf(
+		message, TRAILER_PROPOSAL ": %s\nReeve-Run: %s\nReeve-Rules: %s\nReeve-Model: %s\n",
+		json_get_text(proposal, "id"), origin->run, HEX(&origin->rules), model);
 	return g_string_free(message, false);
 }
 
@@ -68,7 +68,8 @@ static bool write_tree(git_oid *out, git_repository *repo, const Origin *origin,
 		return false;
 	if (old.mode)
 		return fail(error, ERROR_FAILED,
-			    "%s exists, but reeve/proposals does not know it; restore that branch", path);
+			    "%s exists, but reeve/proposals does not know it; restore that branch",
+			    path);
 	changes_add(item, path, NULL, &entry);
 	return tree_apply(out, repo, base, item, error);
 }
@@ -77,18 +78,18 @@ static json_t *open_proposal(Office *office, const Origin *origin, const Finding
 			     const char *id, GError **error)
 {
 	g_autofree char *title = text_line(finding->title, TITLE_LIMIT);
-	g_autoptr(json_t) proposal = json_pack(
-		"{s:s, s:s, s:s, s:s, s:s*, s:s*, s:I}", "id", id, "agent", origin->agent, "base",
-		HEX(&origin->rules), "title", title, "key", finding->key, "item", origin->item,
-		"opened", (json_int_t)clock_now());
+	g_autoptr(json_t) proposal =
+		json_pack("{s:s, s:s, s:s, s:s, s:s*, s:s*, s:I}", "id", id, "agent", origin->agent,
+			  "base", HEX(&origin->rules), "title", title, "key", finding->key, "item",
+			  origin->item, "opened", (json_int_t)clock_now());
 	g_autofree char *message = commit_message(origin, finding, proposal);
 	g_autofree char *branch = record_branch(proposal);
 	git_oid tree, head;
 
 	/* The branch comes first: a record without one would read as a refusal. */
 	if (!write_tree(&tree, office->repo, origin, finding, id, error) ||
-	    !repo_write_commit(&head, office->repo, origin->agent, &tree, &origin->rules, NULL, message,
-			       error) ||
+	    !repo_write_commit(&head, office->repo, origin->agent, &tree, &origin->rules, NULL,
+			       message, error) ||
 	    !branch_move(office->repo, branch, &(git_oid){ 0 }, &head, error))
 		return NULL;
 	json_set_text(proposal, "head", HEX(&head));

@@ -22,13 +22,14 @@ static bool index_entry(Store *store, const json_t *entry, GError **error)
 		if (!json_get_text(entry, required[i]))
 			return fail(error, ERROR_INVALID, "an entry on %s has no %s", RECORD_BRANCH,
 				    required[i]);
-	return store_run(store, error, "REPLACE INTO proposals VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-			 TEXT(json_get_text(entry, "id")), TEXT(json_get_text(entry, "agent")),
-			 TEXT(json_get_text(entry, "state")), TEXT(json_get_text(entry, "head")),
-			 TEXT(json_get_text(entry, "base")), TEXT(json_get_text(entry, "title")),
-			 TEXT(json_get_text(entry, "key")), TEXT(json_get_text(entry, "item")),
-			 TEXT(json_get_text(entry, "reason")), NUMBER(json_get_int(entry, "opened")),
-			 NUMBER(json_get_int(entry, "changed")));
+	return store_run(
+		store, error, "REPLACE INTO proposals VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+		TEXT(json_get_text(entry, "id")), TEXT(json_get_text(entry, "agent")),
+		TEXT(json_get_text(entry, "state")), TEXT(json_get_text(entry, "head")),
+		TEXT(json_get_text(entry, "base")), TEXT(json_get_text(entry, "title")),
+		TEXT(json_get_text(entry, "key")), TEXT(json_get_text(entry, "item")),
+		TEXT(json_get_text(entry, "reason")), NUMBER(json_get_int(entry, "opened")),
+		NUMBER(json_get_int(entry, "changed")));
 }
 
 static bool read_ends(git_oid *indexed, git_oid *tip, Office *office, GError **error)
@@ -60,7 +61,7 @@ bool record_sync(Office *office, GError **error)
 	g_autoptr(json_t) entries =
 		logbook_read(&from_start, office->repo, RECORD_BRANCH, &tip, &indexed, error);
 
-	json_each(entry, entries)
+	json_each (entry, entries)
 		if (!index_entry(office->store, entry, error))
 			return false;
 	return entries && store_set(office->store, INDEXED_KEY, HEX(&tip), error) &&
@@ -75,9 +76,9 @@ bool record_write(Office *office, const json_t *proposals, const git_oid *keep, 
 	if (!first)
 		return true;
 
-	g_autofree char *summary =
-		g_strdup_printf("%s is %s%s", json_get_text(first, "id"), json_get_text(first, "state"),
-				json_array_size(proposals) > 1 ? ", and more" : "");
+	g_autofree char *summary = g_strdup_printf(
+		"%s is %s%s", json_get_text(first, "id"), json_get_text(first, "state"),
+		json_array_size(proposals) > 1 ? ", and more" : "");
 
 	return branch_tip(&tip, office->repo, BRANCH_LOCAL, RECORD_BRANCH, error) &&
 	       logbook_append(&tip, office->repo, RECORD_BRANCH, summary, proposals, keep, error) &&

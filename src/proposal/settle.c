@@ -46,8 +46,8 @@ static json_t *adopt(const Survey *survey, const char *agent, const char *id, co
 	if (!commit || git_merge_base(&base, survey->office->repo, head, &survey->trusted) < 0)
 		return NULL;
 	return json_pack("{s:s, s:s, s:s, s:s, s:o, s:I, s:b}", "id", id, "agent", agent, "state",
-			 git_oid_equal(&base, head) ? "approved" : "open", "base", HEX(&base), "title",
-			 json_text(git_commit_summary(commit)), "opened",
+			 git_oid_equal(&base, head) ? "approved" : "open", "base", HEX(&base),
+			 "title", json_text(git_commit_summary(commit)), "opened",
 			 (json_int_t)git_commit_time(commit), "unrecorded", true);
 }
 
@@ -80,16 +80,16 @@ static bool look(Survey *survey, const char *agent, GError **error)
 {
 	Office *office = survey->office;
 	g_autofree char *prefix = g_strconcat("proposal/", agent, "/", NULL);
-	g_autoptr(json_t) rows =
-		store_rows(office->store, error,
-			   "SELECT * FROM proposals WHERE (state = 'open' OR (?1 IS NULL AND state IN"
-			   " ('refused', 'withdrawn') AND changed > ?2)) AND (?1 IS NULL OR +agent = ?1)",
-			   TEXT(agent), NUMBER(clock_now() - WEEK));
+	g_autoptr(json_t) rows = store_rows(
+		office->store, error,
+		"SELECT * FROM proposals WHERE (state = 'open' OR (?1 IS NULL AND state IN"
+		" ('refused', 'withdrawn') AND changed > ?2)) AND (?1 IS NULL OR +agent = ?1)",
+		TEXT(agent), NUMBER(clock_now() - WEEK));
 	GHashTableIter branches;
 	void *branch, *head;
 
 	survey->live = json_object();
-	json_each(row, rows)
+	json_each (row, rows)
 		json_object_set(survey->live, json_get_text(row, "id"), row);
 	survey->branches = rows ? branch_list(office->repo, office->space, prefix, error) : NULL;
 	if (!survey->branches ||
@@ -124,7 +124,7 @@ static bool decide(Survey *survey, const git_oid *settled, GError **error)
 	const char *id;
 	json_t *each;
 
-	json_object_foreach(survey->live, id, each) {
+	json_object_foreach (survey->live, id, each) {
 		if (json_says(each, "state", "approved"))
 			continue;
 		json_array_append(candidates, each);
@@ -136,7 +136,7 @@ static bool decide(Survey *survey, const git_oid *settled, GError **error)
 
 	if (!landing_find(survey->office->repo, candidates, &survey->trusted, &since, error))
 		return false;
-	json_each(proposal, candidates) {
+	json_each (proposal, candidates) {
 		const char *next = NULL;
 		Sighting seen;
 
@@ -174,17 +174,19 @@ json_t *settle_list(Office *office, bool only_open, GError **error)
 		return NULL;
 
 	g_autoptr(json_t) rows =
-		only_open ? store_rows(office->store, error,
-				       "SELECT id FROM proposals WHERE state = 'open' ORDER BY opened")
-			  : store_rows(office->store, error, "SELECT * FROM proposals ORDER BY opened");
+		only_open ? store_rows(
+				    office->store, error,
+				    "SELECT id FROM proposals WHERE state = 'open' ORDER BY opened")
+			  : store_rows(office->store, error,
+				       "SELECT * FROM proposals ORDER BY opened");
 	g_autoptr(json_t) by_id = json_object(), list = json_array();
 	const char *id;
 	json_t *proposal;
 
-	json_each(row, rows)
+	json_each (row, rows)
 		json_object_set(by_id, json_get_text(row, "id"), row);
 	json_object_update(by_id, survey.live);
-	json_object_foreach(by_id, id, proposal)
+	json_object_foreach (by_id, id, proposal)
 		if (!only_open || json_says(proposal, "state", "open"))
 			json_array_append(list, proposal);
 	return rows ? g_steal_pointer(&list) : NULL;
@@ -221,7 +223,7 @@ bool settle_record(Office *office, const char *agent, GError **error)
 		agent = NULL;
 	if (!look(&survey, agent, error) || !decide(&survey, &settled, error))
 		return false;
-	json_object_foreach(survey.live, id, proposal) {
+	json_object_foreach (survey.live, id, proposal) {
 		bool is_decided = json_object_del(proposal, "decided") == 0;
 		g_autofree char *state = g_strdup(json_get_text(proposal, "state"));
 
@@ -234,7 +236,7 @@ bool settle_record(Office *office, const char *agent, GError **error)
 	}
 	if (!record_write(office, decided, NULL, error))
 		return false;
-	json_object_foreach(survey.live, id, proposal)
+	json_object_foreach (survey.live, id, proposal)
 		if (!tidy(&survey, proposal, error))
 			return false;
 	return agent || git_oid_equal(&survey.trusted, &settled) ||
@@ -246,7 +248,7 @@ json_t *settle_find(Office *office, const char *name, GError **error)
 	g_autoptr(json_t) all = settle_list(office, false, error);
 	g_autoptr(json_t) matches = json_array();
 
-	json_each(proposal, all) {
+	json_each (proposal, all) {
 		g_autofree char *branch = record_branch(proposal);
 
 		if (json_says(proposal, "id", name) || g_str_equal(branch, name))

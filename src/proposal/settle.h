@@ -3,7 +3,8 @@
 #pragma once
 #include "proposal/record.h"
 
-/* Every proposal, or only the open ones, as things stand now, oldest first. Writes nothing to git. */
+/* Every proposal, or only the open ones, as things stand now, oldest first. Writes nothing to git.
+ */
 json_t *settle_list(Office *office, bool only_open, GError **error);
 /* Records the decisions, and deletes the branches that are finished with. With `agent`, it may
  * leave out the others'. The caller holds record_lock. */

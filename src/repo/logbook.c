@@ -80,7 +80,8 @@ bool logbook_append(git_oid *tip, git_repository *repo, const char *branch, cons
 		    const json_t *entries, const git_oid *keep, GError **error)
 {
 	/* The first parent must be the record's own, even on its first entry. */
-	if (keep && git_oid_is_zero(tip) && !logbook_replace(tip, repo, branch, "Begin", NULL, error))
+	if (keep && git_oid_is_zero(tip) &&
+	    !logbook_replace(tip, repo, branch, "Begin", NULL, error))
 		return false;
 	return write_batch(tip, repo, branch, summary, entries, tip, keep, error);
 }

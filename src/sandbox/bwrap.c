@@ -9,9 +9,9 @@
 
 #define OWN_PROGRAMS "/reeve/"
 
-static const char *const system_folders[] = { "/usr",	"/bin",	  "/sbin",
-					      "/lib",	"/lib64", "/etc/alternatives",
-					      "/etc/ld.so.cache" };
+static const char *const system_folders[] = {
+	"/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache"
+};
 
 static void add_number(GStrvBuilder *command, gint64 number)
 {
@@ -42,15 +42,18 @@ static void hide(GStrvBuilder *command, const char *folder)
 	g_autofree char *real = folder ? realpath(folder, NULL) : NULL;
 
 	for (size_t i = 0; real && i < G_N_ELEMENTS(system_folders); i++)
-		if (g_str_has_prefix(real, system_folders[i]) && real[strlen(system_folders[i])] == '/')
-			g_strv_builder_add_many(command, "--tmpfs", real, "--remount-ro", real, NULL);
+		if (g_str_has_prefix(real, system_folders[i]) &&
+		    real[strlen(system_folders[i])] == '/')
+			g_strv_builder_add_many(command, "--tmpfs", real, "--remount-ro", real,
+						NULL);
 }
 
 static bool add_mount(GStrvBuilder *command, const Mount *mount, GArray *fds, GError **error)
 {
 	static const char *const options[] = {
-		[MOUNT_READ] = "--ro-bind", [MOUNT_WRITE] = "--bind",	     [MOUNT_MEMORY] = "--tmpfs",
-		[MOUNT_FOLDER] = "--dir",   [MOUNT_TEXT] = "--ro-bind-data",
+		[MOUNT_READ] = "--ro-bind",	 [MOUNT_WRITE] = "--bind",
+		[MOUNT_MEMORY] = "--tmpfs",	 [MOUNT_FOLDER] = "--dir",
+		[MOUNT_TEXT] = "--ro-bind-data",
 	};
 
 	g_strv_builder_add(command, options[mount->kind]);
@@ -84,16 +87,19 @@ GStrv bwrap_command(const SandboxSpec *spec, GArray *fds, GError **error)
 	g_autofree char *bwrap = g_find_program_in_path("bwrap");
 	g_autofree char *config = g_build_filename(g_get_user_config_dir(), "reeve", NULL);
 	g_autofree char *state = g_build_filename(g_get_user_state_dir(), "reeve", NULL);
-	g_autofree char *program = g_strconcat(spec->is_reeves ? OWN_PROGRAMS : "", spec->argv[0], NULL);
+	g_autofree char *program =
+		g_strconcat(spec->is_reeves ? OWN_PROGRAMS : "", spec->argv[0], NULL);
 
 	if (!bwrap) {
-		error_set(error, ERROR_FAILED, "bwrap is not on PATH; install the package bubblewrap");
+		error_set(error, ERROR_FAILED,
+			  "bwrap is not on PATH; install the package bubblewrap");
 		return NULL;
 	}
 	/* No "-try" forms: a namespace that cannot be had must stop the run. */
 	g_strv_builder_add_many(command, bwrap, "--unshare-user", "--unshare-pid", "--unshare-net",
-				"--unshare-ipc", "--unshare-uts", "--hostname", "reeve", "--cap-drop",
-				"ALL", "--die-with-parent", "--new-session", "--as-pid-1", NULL);
+				"--unshare-ipc", "--unshare-uts", "--hostname", "reeve",
+				"--cap-drop", "ALL", "--die-with-parent", "--new-session",
+				"--as-pid-1", NULL);
 	add_system(command);
 	hide(command, spec->private);
 	hide(command, config);

@@ -124,7 +124,8 @@ static bool may_have_changed(const Desk *desk, const Found *found)
 	const struct timespec *changed = &found->status.st_ctim;
 
 	return desk->moved || changed->tv_sec > desk->started.tv_sec ||
-	       (changed->tv_sec == desk->started.tv_sec && changed->tv_nsec >= desk->started.tv_nsec);
+	       (changed->tv_sec == desk->started.tv_sec &&
+		changed->tv_nsec >= desk->started.tv_nsec);
 }
 
 static bool is_unchanged(const Desk *desk, const Found *found, const Entry *old)
@@ -213,8 +214,8 @@ static bool undo(Desk *desk, GError **error)
 	for (guint i = 0; i < desk->edits->len; i++) {
 		const Edit *edit = desk->edits->pdata[i];
 
-		if (edit->old.mode && !workspace_put(desk->top, git_tree_owner(desk->tree), edit->path,
-						     &edit->old, error))
+		if (edit->old.mode && !workspace_put(desk->top, git_tree_owner(desk->tree),
+						     edit->path, &edit->old, error))
 			return false;
 	}
 	return workspace_write_note(desk->folder, desk->tree, desk->patterns, error);

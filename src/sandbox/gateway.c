@@ -12,15 +12,15 @@
 bool gateway_start(pid_t *pid, const Model *model, int listener, int transcript, GError **error)
 {
 	g_autofree char *program = process_sibling("reeve-gateway");
-	const char *argv[] = { program,		"--api",
-			       model->api,	"--url",
-			       model->url,	"--model",
-			       model->model,	"--tokens",
-			       RUN_TOKEN_LIMIT, model->key ? "--key" : NULL,
-			       model->key,	NULL };
+	const char *argv[] = {
+		program,    "--api",	  model->api, "--url",	       model->url,
+		"--model",  model->model, "--tokens", RUN_TOKEN_LIMIT, model->key ? "--key" : NULL,
+		model->key, NULL
+	};
 
 	return process_spawn(
-		pid, &(Spawn){ .argv = argv, .out = transcript, .extra = &listener, .extra_count = 1 },
+		pid,
+		&(Spawn){ .argv = argv, .out = transcript, .extra = &listener, .extra_count = 1 },
 		error);
 }
 

@@ -81,7 +81,8 @@ static bool receive(Sandbox *sandbox, Pid1Note *note)
 				  .msg_controllen = sizeof(control) };
 	int fds[2] = { -1, -1 };
 
-	if (TEMP_FAILURE_RETRY(recvmsg(sandbox->socket, &message, MSG_CMSG_CLOEXEC)) != sizeof(*note))
+	if (TEMP_FAILURE_RETRY(recvmsg(sandbox->socket, &message, MSG_CMSG_CLOEXEC)) !=
+	    sizeof(*note))
 		return false;
 	if (CMSG_FIRSTHDR(&message)) {
 		memcpy(fds, CMSG_DATA(&control.header), control.header.cmsg_len - CMSG_LEN(0));
@@ -163,7 +164,8 @@ static bool trim_log(Sandbox *sandbox, GError **error)
 static bool pump(Sandbox *sandbox, struct pollfd *stream, GError **error)
 {
 	char chunk[LOG_KEPT];
-	ssize_t got = stream->revents ? TEMP_FAILURE_RETRY(read(stream->fd, chunk, sizeof(chunk))) : 0;
+	ssize_t got =
+		stream->revents ? TEMP_FAILURE_RETRY(read(stream->fd, chunk, sizeof(chunk))) : 0;
 
 	if (got <= 0) {
 		stream->fd = stream->revents ? -1 : stream->fd;
@@ -187,23 +189,27 @@ static bool judge(const Sandbox *sandbox, const Pid1Note *note, GError **error)
 
 	switch (note->event) {
 	case PID1_NOT_STARTED:
-		return fail(error, ERROR_FAILED,
-			    "cannot start %s: %s; a run sees only /agent, /desk and the system's /usr",
-			    sandbox->program, g_strerror(note->value));
+		return fail(
+			error, ERROR_FAILED,
+			"cannot start %s: %s; a run sees only /agent, /desk and the system's /usr",
+			sandbox->program, g_strerror(note->value));
 	case PID1_OVER_MEMORY:
-		return fail(error, ERROR_FAILED,
-			    "it used more than %s of memory; mend it, or raise limits: {memory: ...}",
-			    memory);
+		return fail(
+			error, ERROR_FAILED,
+			"it used more than %s of memory; mend it, or raise limits: {memory: ...}",
+			memory);
 	case PID1_OVER_PROCESSES:
-		return fail(error, ERROR_FAILED,
-			    "it ran more than %d processes; mend it, or raise limits: {processes: ...}",
-			    (int)sandbox->processes);
+		return fail(
+			error, ERROR_FAILED,
+			"it ran more than %d processes; mend it, or raise limits: {processes: ...}",
+			(int)sandbox->processes);
 	case PID1_OVER_DISK:
 		return fail(error, ERROR_INVALID, "it wrote more than the limit of %d MiB to disk",
 			    2 * PID1_FILE_LIMIT_MIB);
 	default:
 		if (note->value == 128 + SIGXFSZ)
-			return fail(error, ERROR_INVALID, "it wrote a file past the limit of %d MiB",
+			return fail(error, ERROR_INVALID,
+				    "it wrote a file past the limit of %d MiB",
 				    PID1_FILE_LIMIT_MIB);
 		return note->value == 0 || fail(error, ERROR_FAILED, "%s exited with status %d",
 						sandbox->program, note->value);
@@ -217,7 +223,8 @@ bool sandbox_wait(Sandbox *sandbox, GError **error)
 				    { .fd = sandbox->socket, .events = POLLIN } };
 	Pid1Note note;
 
-	/* Once the last note is there every writer is dead, so empty pipes mean that all is read. */
+	/* Once the last note is there every writer is dead, so empty pipes mean that all is read.
+	 */
 	for (bool ended = false;;) {
 		if (TEMP_FAILURE_RETRY(poll(watched, G_N_ELEMENTS(watched), -1)) < 0)
 			return fail_errno(error, "wait for the sandbox");

@@ -28,8 +28,9 @@ static const char *kind_of(mode_t mode)
 static bool walk_folder(Walk *state, int at, const char *name, unsigned depth, GError **error)
 {
 	if (depth == DEPTH_LIMIT)
-		return fail(error, ERROR_INVALID, "%s has folders nested deeper than the limit of %d",
-			    state->label, DEPTH_LIMIT);
+		return fail(error, ERROR_INVALID,
+			    "%s has folders nested deeper than the limit of %d", state->label,
+			    DEPTH_LIMIT);
 
 	g_autoptr(DIR) folder = file_open_folder(at, name, error);
 	size_t prefix = state->path->len;
@@ -37,13 +38,16 @@ static bool walk_folder(Walk *state, int at, const char *name, unsigned depth, G
 	for (const struct dirent *entry; folder && (entry = file_next(folder));) {
 		g_string_append(g_string_truncate(state->path, prefix), entry->d_name);
 
-		Found found = { .path = state->path->str, .at = dirfd(folder), .name = entry->d_name };
+		Found found = { .path = state->path->str,
+				.at = dirfd(folder),
+				.name = entry->d_name };
 
 		if (fstatat(found.at, found.name, &found.status, AT_SYMLINK_NOFOLLOW) < 0)
 			return fail_errno(error, "look at %s/%s", state->label, found.path);
 		if (!S_ISREG(found.status.st_mode) && !S_ISDIR(found.status.st_mode))
-			return fail(error, ERROR_INVALID, "%s/%s is %s; only regular files are taken",
-				    state->label, found.path, kind_of(found.status.st_mode));
+			return fail(error, ERROR_INVALID,
+				    "%s/%s is %s; only regular files are taken", state->label,
+				    found.path, kind_of(found.status.st_mode));
 		if (!state->visit(&found, state->data, error))
 			return false;
 		if (!S_ISDIR(found.status.st_mode))
@@ -67,7 +71,8 @@ bool allowance_count(Allowance *allowance, size_t bytes, GError **error)
 {
 	allowance->bytes_taken += bytes;
 	if (++allowance->files_taken > allowance->files)
-		return fail(error, ERROR_INVALID, "the output in %s is more than the limit of %zu files",
+		return fail(error, ERROR_INVALID,
+			    "the output in %s is more than the limit of %zu files",
 			    allowance->label, allowance->files);
 	if (allowance->bytes_taken <= allowance->bytes)
 		return true;
@@ -110,10 +115,12 @@ static int compare_paths(const void *a, const void *b, void *data G_GNUC_UNUSED)
 
 GTree *walk_collect(int folder, Allowance allowance, GError **error)
 {
-	g_autoptr(GTree) files = g_tree_new_full(compare_paths, NULL, g_free, (GDestroyNotify)g_bytes_unref);
+	g_autoptr(GTree) files =
+		g_tree_new_full(compare_paths, NULL, g_free, (GDestroyNotify)g_bytes_unref);
 	Collection collection = { .files = files, .allowance = allowance };
 
 	fchmod(folder, 0700);
-	return walk(folder, ".", allowance.label, collect, &collection, error) ? g_steal_pointer(&files)
-									       : NULL;
+	return walk(folder, ".", allowance.label, collect, &collection, error)
+		       ? g_steal_pointer(&files)
+		       : NULL;
 }

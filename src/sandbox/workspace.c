@@ -14,7 +14,8 @@ char *workspace_note_path(const char *folder)
 /* The files are not synced, so after a power cut they may be empty: hence the boot's id. */
 static char *describe(const git_tree *tree, const char *const *patterns)
 {
-	g_autofree char *boot = file_read_text(AT_FDCWD, "/proc/sys/kernel/random/boot_id", KIB, NULL);
+	g_autofree char *boot =
+		file_read_text(AT_FDCWD, "/proc/sys/kernel/random/boot_id", KIB, NULL);
 	g_autofree char *list = g_strjoinv("\n", (char **)patterns);
 	git_oid none = { 0 };
 
@@ -62,7 +63,8 @@ static bool stays_inside(const char *path)
 	return !strstr(fenced, "/../") && !strstr(fenced, "//");
 }
 
-static bool apply(const char *folder, git_repository *repo, const GPtrArray *changes, GError **error)
+static bool apply(const char *folder, git_repository *repo, const GPtrArray *changes,
+		  GError **error)
 {
 	g_auto(Fd) top = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
@@ -74,8 +76,8 @@ static bool apply(const char *folder, git_repository *repo, const GPtrArray *cha
 			const Change *change = changes->pdata[i];
 
 			if (!stays_inside(change->path))
-				return fail(error, ERROR_INVALID, "the office has an unsafe path, %s",
-					    change->path);
+				return fail(error, ERROR_INVALID,
+					    "the office has an unsafe path, %s", change->path);
 			if (entry_is_file(&change->new) == adding &&
 			    !workspace_put(top, repo, change->path, &change->new, error))
 				return false;

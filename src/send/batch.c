@@ -45,7 +45,8 @@ static bool may_leave(void *data)
 	Attempt *attempt = data;
 	gint64 expires = attempt->item->message->expires;
 
-	return !attempt->error && may_go_on(attempt->round) && (!expires || expires > clock_now()) &&
+	return !attempt->error && may_go_on(attempt->round) &&
+	       (!expires || expires > clock_now()) &&
 	       journal_begin(attempt->journal, attempt->item->hash, &attempt->error);
 }
 
@@ -57,12 +58,14 @@ static bool load_attachments(git_repository *repo, const Message *message, GErro
 		Attachment *attachment = message->attachments->pdata[i];
 		Entry entry = { .id = repo_parse_id(attachment->blob), .mode = GIT_FILEMODE_BLOB };
 
-		attachment->content = entry_read(repo, &entry, attachment->path, MESSAGE_ATTACHED_LIMIT, error);
+		attachment->content =
+			entry_read(repo, &entry, attachment->path, MESSAGE_ATTACHED_LIMIT, error);
 		if (!attachment->content)
 			return false;
 		total += g_bytes_get_size(attachment->content);
 		if (total > MESSAGE_ATTACHED_LIMIT) {
-			file_refuse_size("the sum of its attachments", MESSAGE_ATTACHED_LIMIT, error);
+			file_refuse_size("the sum of its attachments", MESSAGE_ATTACHED_LIMIT,
+					 error);
 			return false;
 		}
 	}
@@ -72,7 +75,8 @@ static bool load_attachments(git_repository *repo, const Message *message, GErro
 static void drop_attachments(const Message *message)
 {
 	for (guint i = 0; i < message->attachments->len; i++)
-		g_clear_pointer(&((Attachment *)message->attachments->pdata[i])->content, g_bytes_unref);
+		g_clear_pointer(&((Attachment *)message->attachments->pdata[i])->content,
+				g_bytes_unref);
 }
 
 static Delivery deliver(Attempt *attempt, GError **why)
@@ -82,7 +86,9 @@ static Delivery deliver(Attempt *attempt, GError **why)
 	const char *outage = g_hash_table_lookup(round->down, item->channel);
 	Transport *transport = g_hash_table_lookup(round->transports, item->channel);
 	g_autofree char *uid = text_hash(32, item->hash, item->blob, NULL);
-	Parcel parcel = { .message = item->message, .uid = uid, .may_leave = may_leave, .data = attempt };
+	Parcel parcel = {
+		.message = item->message, .uid = uid, .may_leave = may_leave, .data = attempt
+	};
 
 	if (outage) {
 		error_set(why, ERROR_FAILED, "%s", outage);

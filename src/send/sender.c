@@ -26,13 +26,15 @@ static json_t *describe(const Sender *sender, const GPtrArray *items)
 		const Item *item = items->pdata[i];
 		json_t *row = item_describe(item);
 
-		json_object_set_new(row, "tried", json_boolean(json_object_del(left, item->id) == 0));
+		json_object_set_new(row, "tried",
+				    json_boolean(json_object_del(left, item->id) == 0));
 		json_array_append_new(unsent, row);
 	}
-	json_object_foreach(left, id, event)
-		json_array_append_new(report, json_pack("{s:s, s:o, s:O, s:n, s:n, s:b}", "id", id, "path",
-							json_sprintf("outbox/%s.txt", id), "state", event,
-							"reason", "next_try", "tried", true));
+	json_object_foreach (left, id, event)
+		json_array_append_new(report,
+				      json_pack("{s:s, s:o, s:O, s:n, s:n, s:b}", "id", id, "path",
+						json_sprintf("outbox/%s.txt", id), "state", event,
+						"reason", "next_try", "tried", true));
 	json_array_extend(report, unsent);
 	json_decref(unsent);
 	return report;
@@ -48,7 +50,8 @@ static bool send_due(Sender *sender, const Snapshot *snapshot, const GPtrArray *
 
 	round_init(&round);
 	for (guint first = 0; first < due->len && !round.halted; first += BATCH_ITEMS) {
-		GPtrArray batch = { .pdata = due->pdata + first, .len = MIN(BATCH_ITEMS, due->len - first) };
+		GPtrArray batch = { .pdata = due->pdata + first,
+				    .len = MIN(BATCH_ITEMS, due->len - first) };
 
 		if (!batch_send(&round, &batch, error))
 			return false;
@@ -101,7 +104,11 @@ bool sender_run(json_t **report, Office *office, const SenderOptions *options, G
 	g_auto(Fd) lock = file_lock(path, options->eager, &busy);
 	g_autoptr(Lookout) lookout = lookout_new(office, SWITCH_SENDER, true);
 	g_autoptr(json_t) tried = json_object();
-	Sender sender = { .office = office, .options = options, .lock = lock, .lookout = lookout, .tried = tried };
+	Sender sender = { .office = office,
+			  .options = options,
+			  .lock = lock,
+			  .lookout = lookout,
+			  .tried = tried };
 
 	if (lock < 0)
 		return error_is(busy, ERROR_BUSY) || fail_with(error, &busy);

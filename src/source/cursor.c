@@ -39,15 +39,16 @@ static bool find_start(gint64 *start, Store *store, const char *component, const
 	if (!store_get(&text, store, key, error))
 		return false;
 	*start = text ? g_ascii_strtoll(text, NULL, 10) : clock_now() - BACKLOG;
-	return text || store_run(store, error, "INSERT OR IGNORE INTO notes VALUES (?, ?)", TEXT(key),
-				 NUMBER(*start));
+	return text || store_run(store, error, "INSERT OR IGNORE INTO notes VALUES (?, ?)",
+				 TEXT(key), NUMBER(*start));
 }
 
 static bool is_due(const json_t *row)
 {
 	gint64 waited = clock_now() - json_get_int(row, "at");
 
-	return waited < 0 || waited >= clock_backoff(json_get_int(row, "tries"), FIRST_RETRY, LAST_RETRY);
+	return waited < 0 ||
+	       waited >= clock_backoff(json_get_int(row, "tries"), FIRST_RETRY, LAST_RETRY);
 }
 
 /* A failure is forgotten with its mail, which is how the owner gets rid of one. */
@@ -78,7 +79,8 @@ bool cursor_waiting(Waiting *out, Store *store, const char *component, const Sou
 		return false;
 
 	g_autoptr(json_t) rows = store_rows(
-		store, error, "SELECT item, done, tries, at FROM seen WHERE component = ?", TEXT(component));
+		store, error, "SELECT item, done, tries, at FROM seen WHERE component = ?",
+		TEXT(component));
 
 	for (size_t i = 0; i < json_array_size(rows); i++)
 		g_hash_table_insert(known, (char *)json_get_text(json_array_get(rows, i), "item"),

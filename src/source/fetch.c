@@ -43,9 +43,10 @@ static GTree *run_parser(const char *spool, GError **error)
 
 	if (!sandbox || !sandbox_wait(sandbox, error))
 		return NULL;
-	return walk_collect(sandbox_out(sandbox),
-			    (Allowance){ .label = "/out", .files = PARSED_FILES, .bytes = PARSED_BYTES },
-			    error);
+	return walk_collect(
+		sandbox_out(sandbox),
+		(Allowance){ .label = "/out", .files = PARSED_FILES, .bytes = PARSED_BYTES },
+		error);
 }
 
 static GTree *parse_into(const char *folder, const char *spool, GError **error)
@@ -113,8 +114,8 @@ bool fetch_all(const Source *source, const char *folder, const char *spool, GErr
 
 	g_autoptr(GTree) files = parse_into(folder, spool, error);
 	g_autofree char *path = g_build_filename(folder, "truncated", NULL);
-	g_autofree char *note =
-		g_strdup_printf("truncated: only the newest %u of %u messages are here\n", taken, mails->len);
+	g_autofree char *note = g_strdup_printf(
+		"truncated: only the newest %u of %u messages are here\n", taken, mails->len);
 
 	return files &&
 	       (taken == mails->len || file_write(AT_FDCWD, path, note, strlen(note), 0600, error));

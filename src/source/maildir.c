@@ -70,7 +70,8 @@ void maildir_date(GPtrArray *mails)
 		struct stat status;
 
 		if (!mail->arrived)
-			mail->arrived = stat(mail->path, &status) == 0 ? status.st_mtime : clock_now();
+			mail->arrived =
+				stat(mail->path, &status) == 0 ? status.st_mtime : clock_now();
 	}
 	g_ptr_array_sort(mails, compare_mails);
 }
@@ -78,8 +79,9 @@ void maildir_date(GPtrArray *mails)
 static bool check_alive(const Source *source, GPtrArray *mails, GError **error)
 {
 	if (mails->len < source->min_items)
-		return fail(error, ERROR_FAILED, "it has %u messages, fewer than its min_items of %d",
-			    mails->len, (int)source->min_items);
+		return fail(error, ERROR_FAILED,
+			    "it has %u messages, fewer than its min_items of %d", mails->len,
+			    (int)source->min_items);
 	if (!source->max_age)
 		return true;
 	maildir_date(mails);

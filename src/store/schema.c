@@ -43,7 +43,8 @@ const char *const schema_steps[] = {
 	/* What is expected of each component, and how it last did. Copied to reeve/beats. */
 	"CREATE TABLE pulses (component TEXT PRIMARY KEY, pulse TEXT, unpublished INT)"
 	" WITHOUT ROWID;"
-	"CREATE TABLE slots (component TEXT, slot INT, PRIMARY KEY (component, slot)) WITHOUT ROWID;"
+	"CREATE TABLE slots (component TEXT, slot INT, PRIMARY KEY (component, slot)) WITHOUT "
+	"ROWID;"
 	/* Rebuilt from the trusted branch: the last commit that retired each component. */
 	"CREATE TABLE retirements (component TEXT PRIMARY KEY, head TEXT) WITHOUT ROWID;",
 

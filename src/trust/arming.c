@@ -34,8 +34,8 @@ bool arming_switch_is_on(const Snapshot *snapshot, const char *name, GError **wh
 	}
 	return !latch_holds(snapshot->office, name, &snapshot->tip) ||
 	       fail(why, ERROR_INVALID,
-		    "arm/%s was removed on this host, and stays off until you run: reeve arm %s", name,
-		    name);
+		    "arm/%s was removed on this host, and stays off until you run: reeve arm %s",
+		    name, name);
 }
 
 static Switch read_pause(const Rules *rules, const char *name)
@@ -70,8 +70,8 @@ Stop arming_check(const Snapshot *snapshot, const char *name, bool needs_arming,
 
 	const char *paused = read_pause(snapshot->rules, name).exists ? name : SWITCH_ALL;
 
-	error_set(why, ERROR_INVALID, "arm/%s" PAUSED_SUFFIX " exists; to go on, run: reeve resume %s",
-		  paused, paused);
+	error_set(why, ERROR_INVALID,
+		  "arm/%s" PAUSED_SUFFIX " exists; to go on, run: reeve resume %s", paused, paused);
 	return STOP_PAUSED;
 }
 

@@ -59,7 +59,8 @@ static bool load(Host **out, char **office, git_repository *repo, GError **error
 	if (!record)
 		return error_is(local, ERROR_NOT_FOUND) || fail_with(error, &local);
 	if (!json_get_text(record, "office") || !json_get_text(record, "branch"))
-		return fail(error, ERROR_INVALID, "%s is damaged; remove it and run: reeve trust", path);
+		return fail(error, ERROR_INVALID, "%s is damaged; remove it and run: reeve trust",
+			    path);
 	host->branch = g_strdup(json_get_text(record, "branch"));
 	host->since = repo_parse_id(json_get_text(record, "since"));
 	host->trusted_at = json_get_int(record, "trusted_at");

@@ -57,7 +57,8 @@ bool office_require_host(const Office *office, GError **error)
 		return fail(error, ERROR_INVALID,
 			    "this machine does not host the office; read its rules, then run: "
 			    "reeve trust");
-	return !office->store_error || fail(error, ERROR_FAILED, "%s", office->store_error->message);
+	return !office->store_error ||
+	       fail(error, ERROR_FAILED, "%s", office->store_error->message);
 }
 
 const char *office_folder(const Office *office)

@@ -61,7 +61,8 @@ static bool brings_agent_work(git_repository *repo, const git_oid *side, const g
 	g_autoptr(GArray) ids = repo_commits_since(repo, side, base, NULL);
 
 	for (guint i = 0; ids && i < ids->len; i++) {
-		g_autoptr(git_commit) commit = repo_commit(repo, &g_array_index(ids, git_oid, i), NULL);
+		g_autoptr(git_commit) commit =
+			repo_commit(repo, &g_array_index(ids, git_oid, i), NULL);
 
 		if (!commit || proof_is_from_agent(commit))
 			return true;
@@ -101,8 +102,8 @@ static bool judge_merged_path(Store *store, const git_commit *merge, const Chang
 			why = is_item ? blended : why;
 			continue;
 		}
-		/* One side at most touched this path, so the rest came from elsewhere: a rename that
-		 * git followed, or a person editing a proposal's item as they merged it. */
+		/* One side at most touched this path, so the rest came from elsewhere: a rename
+		 * that git followed, or a person editing a proposal's item as they merged it. */
 		if (is_item && !change->old.mode && other.mode)
 			continue;
 		if (brings_agent_work(repo, theirs, &base) || brings_agent_work(repo, ours, &base))
@@ -143,8 +144,8 @@ static bool judge(Office *office, const git_oid *id, GError **error)
 			       TEXT(*name), TEXT(HEX(id))))
 			return false;
 	for (char **pair = accepted; *pair; pair++)
-		if (!store_run(office->store, error, "DELETE FROM holds WHERE blob || ' ' || path = ?",
-			       TEXT(*pair)))
+		if (!store_run(office->store, error,
+			       "DELETE FROM holds WHERE blob || ' ' || path = ?", TEXT(*pair)))
 			return false;
 	return true;
 }
@@ -197,8 +198,8 @@ static const json_t *find_hold(const json_t *holds, const char *path, const char
 static void step_back(json_t *hold, const json_t *holds)
 {
 	for (size_t steps = 0; steps < json_array_size(holds); steps++) {
-		const json_t *earlier =
-			find_hold(holds, json_get_text(hold, "path"), json_get_text(hold, "old_blob"));
+		const json_t *earlier = find_hold(holds, json_get_text(hold, "path"),
+						  json_get_text(hold, "old_blob"));
 
 		if (!earlier)
 			return;

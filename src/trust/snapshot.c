@@ -11,7 +11,7 @@ static bool undo_held(Snapshot *snapshot, GError **error)
 	json_t *hold;
 	git_oid id;
 
-	json_object_foreach(snapshot->held, path, hold) {
+	json_object_foreach (snapshot->held, path, hold) {
 		Entry old = { .id = repo_parse_id(json_get_text(hold, "old_blob")),
 			      .mode = (git_filemode_t)json_get_int(hold, "old_mode") };
 
@@ -62,10 +62,11 @@ Snapshot *snapshot_take(Office *office, GError **error)
 	Rules *rules = snapshot->rules = rules_load(&(Files){ .tree = snapshot->tree });
 
 	if (!rules->problems->len && !g_str_equal(rules->branch, office->branch))
-		problems_add(rules->problems, RULES_PATH, 1,
-			     "the rules name the branch %s, but %s is the trusted one; mend the rule, "
-			     "or run: reeve trust",
-			     rules->branch, office->branch);
+		problems_add(
+			rules->problems, RULES_PATH, 1,
+			"the rules name the branch %s, but %s is the trusted one; mend the rule, "
+			"or run: reeve trust",
+			rules->branch, office->branch);
 	return g_steal_pointer(&snapshot);
 }
 
