@@ -34,8 +34,9 @@ const char *heartbeat_lost(const json_t *pulse, const Component *component)
 
 static void take_retirement(json_t *pulse, const Component *component, const Circumstances *now)
 {
-	static const char *const dropped[] = { "schedule", "events", "since",	"queued", "failing",
-					       "failures", "hint",   "streaks", "zeroed" };
+	static const char *const dropped[] = { "schedule", "events",   "since",	 "queued",
+					       "failing",  "failures", "hint",	 "streaks",
+					       "zeroed",   "beat",     "outcome" };
 
 	if (!now->retired || json_says(pulse, "retired", now->retired))
 		return;

@@ -18,6 +18,11 @@ Outcome outcome_named(const char *name)
 	return OUTCOME_FAILED;
 }
 
+Outcome outcome_of_stop(Stop stop)
+{
+	return stop == STOP_PAUSED ? OUTCOME_PAUSED : OUTCOME_DISARMED;
+}
+
 bool outcome_is_success(Outcome outcome)
 {
 	return outcome <= OUTCOME_SIMULATED;

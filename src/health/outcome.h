@@ -1,6 +1,6 @@
 /* How a run ends. */
 #pragma once
-#include <stdbool.h>
+#include "trust/arming.h"
 
 /* The best first: a job of several runs takes the outcome that comes last here. */
 typedef enum {
@@ -19,6 +19,8 @@ extern const char *const outcome_names[];
 
 /* OUTCOME_FAILED for a name that is not one. */
 Outcome outcome_named(const char *name);
+Outcome outcome_of_stop(Stop stop);
+
 bool outcome_is_success(Outcome outcome);
 /* A person stopped it, which says nothing about its health. */
 bool outcome_is_stop(Outcome outcome);

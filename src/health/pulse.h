@@ -7,7 +7,8 @@
  *   commit      the last commit that on: has dealt with
  *   queued      since when a run has been on its way
  *   beat        when the last good run began
- *   ran, outcome, failures, failing, hint   the last run; `failing` is when the bad ones began
+ *   ran, rules, outcome, hint   the last run
+ *   failures, failing           how many in a row were bad, and since when
  *   streaks     metric to how many runs in a row had it above zero
  *   zeroed      metric to when it fell to zero after a long streak
  *   retired     the last retirement that was applied

@@ -127,9 +127,9 @@ Sandbox *sandbox_start(const SandboxSpec *spec, GError **error)
 	return NULL;
 }
 
-int sandbox_gateway(const Sandbox *sandbox)
+Fd sandbox_take_gateway(Sandbox *sandbox)
 {
-	return sandbox->gateway;
+	return g_steal_fd(&sandbox->gateway);
 }
 
 char *sandbox_gateway_url(void)

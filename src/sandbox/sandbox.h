@@ -43,8 +43,8 @@ Sandbox *sandbox_start(const SandboxSpec *spec, GError **error);
 void sandbox_free(Sandbox *sandbox);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sandbox, sandbox_free)
 
-/* The socket that the program reaches at sandbox_gateway_url. */
-int sandbox_gateway(const Sandbox *sandbox);
+/* Hands over the socket that the program reaches at sandbox_gateway_url. */
+Fd sandbox_take_gateway(Sandbox *sandbox);
 char *sandbox_gateway_url(void);
 /* Returns when nothing in the sandbox is alive. Fails unless the program exited with 0;
  * too much output is ERROR_INVALID. */

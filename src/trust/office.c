@@ -24,7 +24,7 @@ Office *office_open(const char *path, GError **error)
 	office->repo = repo_open(path, error);
 	if (!office->repo || !host_find(&office->host, office->repo, error))
 		return NULL;
-	office->space = BRANCH_LOCAL;
+	office->space = office->trusted_space = BRANCH_LOCAL;
 	if (office->host) {
 		office->branch = g_strdup(office->host->branch);
 		office->store = store_open(office->host->state, &office->store_error);

@@ -10,6 +10,7 @@ typedef struct {
 	char *branch; /* the trusted one */
 	/* Where proposals and Reeve's own branches are: a clone has only fetched them. */
 	const char *space;
+	const char *trusted_space; /* where the trusted branch is read from */
 	/* In memory in a clone, and when the host's cannot be opened: looking, disarming and
 	 * alarms must work then too. */
 	Store *store;

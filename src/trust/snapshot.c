@@ -31,7 +31,7 @@ static bool read_tip(Snapshot *snapshot, GError **error)
 {
 	Office *office = snapshot->office;
 
-	if (!branch_tip(&snapshot->tip, office->repo, BRANCH_LOCAL, office->branch, error))
+	if (!branch_tip(&snapshot->tip, office->repo, office->trusted_space, office->branch, error))
 		return false;
 	if (git_oid_is_zero(&snapshot->tip))
 		return fail(error, ERROR_INVALID,
@@ -82,7 +82,7 @@ bool snapshot_is_current(const Snapshot *snapshot)
 {
 	git_oid tip;
 
-	return branch_tip(&tip, snapshot->office->repo, BRANCH_LOCAL, snapshot->office->branch,
-			  NULL) &&
+	return branch_tip(&tip, snapshot->office->repo, snapshot->office->trusted_space,
+			  snapshot->office->branch, NULL) &&
 	       git_oid_equal(&tip, &snapshot->tip);
 }

@@ -1,0 +1,16 @@
+/* Where alarms go. When the rules are broken, that is wherever they last went. */
+#pragma once
+
+#include "trust/snapshot.h"
+
+typedef struct {
+	const Rules *rules; /* NULL when there is no route */
+	/* What an older commit's rules borrow. */
+	git_tree *tree;
+	Rules *older;
+} Route;
+
+/* `snapshot` may be NULL. With `even_removed`, a route that was taken away on purpose counts. */
+void route_find(Route *out, Office *office, const Snapshot *snapshot, bool even_removed);
+void route_clear(Route *route);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Route, route_clear)

@@ -1,0 +1,197 @@
+#include "alarm/silence.h"
+
+#include "alarm/alarm.h"
+#include "base/clock.h"
+#include "health/heartbeat.h"
+#include "health/outcome.h"
+#include "office/expect.h"
+#include "office/problem.h"
+#include "run/due.h"
+#include "source/cursor.h"
+
+typedef struct {
+	json_t *alarms;
+	const Snapshot *snapshot;
+	const char *name, *retired;
+	const Component *component;
+	const json_t *pulse;
+	gint64 now;
+} Case;
+
+static gint64 last_beat(const Case *it)
+{
+	return MAX(json_get_int(it->pulse, "beat"), json_get_int(it->pulse, "since"));
+}
+
+static json_t *find_vanished(const Case *it)
+{
+	const char *lost = heartbeat_lost(it->pulse, it->component);
+
+	return lost ? alarm_add(it->alarms, it->name, "vanished", last_beat(it),
+				"it has lost its %s, and no longer runs; restore that, or if it is "
+				"meant to stop, run: reeve retire %s",
+				lost, it->name)
+		    : NULL;
+}
+
+static bool was_retired_as_it_is(const Case *it)
+{
+	git_oid commit = repo_parse_id(it->retired);
+	g_autoptr(git_tree) tree =
+		it->retired ? tree_open(it->snapshot->office->repo, &commit, NULL) : NULL;
+	Entry then, now;
+
+	return tree && tree_find(&then, tree, it->component->path, NULL) &&
+	       tree_find(&now, it->snapshot->tree, it->component->path, NULL) &&
+	       entry_equal(&then, &now);
+}
+
+static json_t *find_broken(const Case *it)
+{
+	const GPtrArray *problems = it->component->problems;
+
+	/* The office's own alarm covers what stops every component. */
+	if (problems->len <= it->snapshot->rules->problems->len || was_retired_as_it_is(it))
+		return NULL;
+
+	const Problem *first = problems->pdata[0];
+
+	return alarm_add(it->alarms, it->name, "broken", 0,
+			 "it cannot run until this is mended and committed: %s:%u: %s", first->path,
+			 first->line, first->message);
+}
+
+static json_t *find_failing(const Case *it)
+{
+	const char *hint = json_get_text(it->pulse, "hint");
+	gint64 since = json_get_int(it->pulse, "failing");
+
+	return since ? alarm_add(it->alarms, it->name, "failing", since,
+				 "its last run ended %s: %s; see: reeve log %s",
+				 json_get_text(it->pulse, "outcome"),
+				 hint ? hint : "no cause is known", it->name)
+		     : NULL;
+}
+
+static json_t *find_stuck_mail(const Case *it)
+{
+	g_autoptr(json_t) rows = it->component->each
+					 ? store_rows(it->snapshot->office->store, NULL,
+						      "SELECT count(*) AS mails FROM seen WHERE "
+						      "component = ? AND NOT done",
+						      TEXT(it->name))
+					 : NULL;
+	int mails = (int)json_get_int(json_array_get(rows, 0), "mails");
+
+	return mails ? alarm_add(it->alarms, it->name, "failing", 0,
+				 "it has failed on %d mail%s, and keeps trying; mend the cause, or "
+				 "move the mail out of %s; see: reeve log %s",
+				 mails, mails == 1 ? "" : "s", it->component->each->name, it->name)
+		     : NULL;
+}
+
+static json_t *find_missed(const Case *it)
+{
+	gint64 slot = heartbeat_missed_slot(it->pulse, it->component, it->now);
+
+	if (!slot || heartbeat_is_coming(it->pulse, it->now))
+		return NULL;
+	return alarm_add(it->alarms, it->name, "missed", slot,
+			 "%s; check that reeve daemon, or reeve tick from cron, is running",
+			 json_get_int(it->pulse, "beat") ? "its scheduled run did not come"
+							 : "its first run never came");
+}
+
+/* When the oldest event that has had no run arrived, or 0. */
+static gint64 oldest_event(const Case *it)
+{
+	const Component *component = it->component;
+	g_autoptr(json_t) changes = due_changes(it->snapshot, component, it->pulse, NULL);
+	g_auto(Waiting) mail = { 0 };
+	gint64 queued = json_get_int(it->pulse, "queued");
+
+	if (json_array_size(changes))
+		return queued ? queued : it->snapshot->committed;
+	/* The mail is only on the host, and only the host's own state knows what was answered. */
+	if (!component->each || component->cron || !it->snapshot->office->host ||
+	    it->snapshot->office->store_error ||
+	    !cursor_waiting(&mail, it->snapshot->office->store, it->name, component->each, true,
+			    NULL) ||
+	    !mail.waiting->len)
+		return 0;
+	return ((Mail *)mail.waiting->pdata[0])->arrived;
+}
+
+static json_t *find_waiting(const Case *it)
+{
+	gint64 last = MAX(last_beat(it), json_get_int(it->pulse, "ran"));
+	gint64 grace = it->component->grace;
+	gint64 since = last + grace > it->now || heartbeat_is_coming(it->pulse, it->now)
+			       ? 0
+			       : oldest_event(it);
+
+	return since && since + grace <= it->now
+		       ? alarm_add(it->alarms, it->name, "waiting", MAX(since, last),
+				   "an event is waiting for it, and no run has come; check that "
+				   "reeve daemon, or reeve tick from cron, is running")
+		       : NULL;
+}
+
+/* A metric's name is the agent's own text, so it is left to `reeve log`. */
+static json_t *find_zeroed(const Case *it)
+{
+	const char *metric;
+	json_t *since;
+
+	json_object_foreach (json_object_get(it->pulse, "zeroed"), metric, since)
+		if (!expect_covers(it->component->expect, metric))
+			return alarm_add(
+				it->alarms, it->name, "zeroed", json_integer_value(since),
+				"a count that had stayed above zero has fallen to zero, so it "
+				"may have lost its data; see: reeve log %s. If zero is normal, "
+				"say so: heartbeat: {expect: {NAME: \">= 0\"}}",
+				it->name);
+	return NULL;
+}
+
+static const char *health_of(const Case *it, json_t *alarm)
+{
+	const char *outcome = json_get_text(it->pulse, "outcome");
+
+	json_object_set_new(alarm, "incident", json_text(it->name));
+	return json_says(alarm, "kind", "failing") && !outcome_is_success(outcome_named(outcome))
+		       ? outcome_names[outcome_named(outcome)]
+		       : json_get_text(alarm, "kind");
+}
+
+const char *silence_judge(json_t *alarms, const Snapshot *snapshot, const Member *member)
+{
+	static json_t *(*const symptoms[])(const Case *) = { find_failing, find_stuck_mail,
+							     find_missed, find_waiting,
+							     find_zeroed };
+	const Case it = { .alarms = alarms,
+			  .snapshot = snapshot,
+			  .name = member->name,
+			  .retired = member->retired,
+			  .component = member->component,
+			  .pulse = member->pulse,
+			  .now = clock_now() };
+	json_t *alarm = find_vanished(&it);
+
+	if (!alarm && it.component)
+		alarm = find_broken(&it);
+	if (alarm)
+		return health_of(&it, alarm);
+	if (!it.component)
+		return "retired";
+	if (!component_is_ready(it.component))
+		return it.component->problems->len ? "broken" : "unset";
+	if (member->stop != STOP_NONE)
+		return outcome_names[outcome_of_stop(member->stop)];
+	for (size_t i = 0; i < G_N_ELEMENTS(symptoms); i++) {
+		alarm = symptoms[i](&it);
+		if (alarm)
+			return health_of(&it, alarm);
+	}
+	return json_get_int(it.pulse, "beat") ? "ok" : "new";
+}

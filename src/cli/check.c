@@ -1,0 +1,115 @@
+#include "cli/command.h"
+#include "office/powers.h"
+#include "office/problem.h"
+#include "office/survey.h"
+#include "office/switch.h"
+
+/* A set of "name: heading text". */
+static json_t *gather_powers(const Rules *rules)
+{
+	g_autoptr(GPtrArray) components = component_load_all(rules);
+	g_auto(GStrv) switches = files_list(&rules->files, "arm");
+	json_t *set = json_object();
+
+	for (guint i = 0; i < components->len; i++) {
+		const Component *component = components->pdata[i];
+		g_autoptr(json_t) powers = component->problems->len ? NULL : powers_list(component);
+
+		json_each (power, powers) {
+			g_autofree char *line =
+				g_strdup_printf("%s: %s %s", component->name,
+						json_string_value(json_array_get(power, 0)),
+						json_string_value(json_array_get(power, 1)));
+
+			json_set_text(set, line, NULL);
+		}
+	}
+	for (char **name = switches; *name; name++) {
+		g_autofree char *line = g_strconcat(*name, ": armed", NULL);
+
+		if (!g_str_has_suffix(*name, PAUSED_SUFFIX))
+			json_set_text(set, line, NULL);
+	}
+	return set;
+}
+
+static json_t *missing_from(json_t *set, const json_t *other)
+{
+	json_t *lines = json_array(), *unused;
+	const char *line;
+
+	json_object_foreach (set, line, unused)
+		if (!json_object_get(other, line))
+			json_array_append_new(lines, json_text(line));
+	return lines;
+}
+
+static json_t *compare(const Call *call, const Rules *rules, GError **error)
+{
+	g_autoptr(git_object) revision = NULL;
+
+	if (git_revparse_single(&revision, call->office->repo, call->options.diff) < 0) {
+		repo_set_error(error, "find %s", call->options.diff);
+		return NULL;
+	}
+
+	g_autoptr(git_tree) tree = tree_open(call->office->repo, git_object_id(revision), error);
+	g_autoptr(Rules) earlier = tree ? rules_load(&(Files){ .tree = tree }) : NULL;
+	g_autoptr(json_t) before = earlier ? gather_powers(earlier) : NULL;
+	g_autoptr(json_t) after = gather_powers(rules);
+
+	return before ? json_pack("{s:o, s:o}", "gains", missing_from(after, before), "loses",
+				  missing_from(before, after))
+		      : NULL;
+}
+
+static void print_as_json(const GPtrArray *problems, json_t *difference)
+{
+	g_autoptr(json_t) list = json_array();
+
+	for (guint i = 0; i < problems->len; i++) {
+		const Problem *problem = problems->pdata[i];
+
+		json_array_append_new(list,
+				      json_pack("{s:o, s:i, s:o}", "path", json_text(problem->path),
+						"line", (int)problem->line, "message",
+						json_text(problem->message)));
+	}
+	json_object_set(difference, "problems", list);
+	print_json(difference ? difference : list);
+}
+
+static void print_as_text(const GPtrArray *problems, const json_t *difference)
+{
+	g_autofree char *text = problems_format(problems);
+
+	json_each (line, json_object_get(difference, "gains"))
+		print("+ %s\n", json_string_value(line));
+	json_each (line, json_object_get(difference, "loses"))
+		print("- %s\n", json_string_value(line));
+	print("%s\n", problems->len ? text : "The rules are valid.");
+}
+
+bool cmd_check(Call *call, GError **error)
+{
+	/* The office is the main repository, but the work tree is the one that the person is in. */
+	g_autoptr(git_repository) here = NULL;
+
+	if (git_repository_open_ext(&here, call->folder, 0, NULL) < 0 ||
+	    !git_repository_workdir(here))
+		return fail(error, ERROR_INVALID,
+			    "%s has no work tree to check; check a clone of it", call->folder);
+
+	g_autoptr(Rules) rules = rules_load(&(Files){ .folder = git_repository_workdir(here) });
+	g_autoptr(GPtrArray) problems = survey_all(rules);
+	g_autoptr(json_t) difference = call->options.diff ? compare(call, rules, error) : NULL;
+
+	if (call->options.diff && !difference)
+		return false;
+	if (call->options.json)
+		print_as_json(problems, difference);
+	else
+		print_as_text(problems, difference);
+	call->status = problems->len > 0;
+	return true;
+}

@@ -1,0 +1,156 @@
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "cli/embedded.h"
+#include "cli/trust.h"
+#include "office/message.h"
+#include "repo/branch.h"
+#include "repo/person.h"
+
+#include <fcntl.h>
+
+/* What the starter's office.yaml says, and init replaces. */
+#define SAMPLE_BRANCH "branch: main"
+#define SAMPLE_ZONE "timezone: UTC"
+#define SAMPLE_OWNER "me: {role: owner, email: me@example.test}"
+
+static bool is_wanted(const Call *call, const Embedded *file)
+{
+	bool is_component = g_str_has_prefix(file->path, "agents/") &&
+			    !g_str_equal(file->path, "agents/README.md");
+
+	return !g_str_has_prefix(file->path, EMBEDDED_DEMO) &&
+	       !(call->options.empty && is_component);
+}
+
+static bool check_room(const Call *call, const char *folder, GError **error)
+{
+	for (const Embedded *file = embedded_files; file->path; file++) {
+		g_autofree char *path = g_build_filename(folder, file->path, NULL);
+		struct stat status;
+
+		if (is_wanted(call, file) && lstat(path, &status) == 0)
+			return fail(
+				error, ERROR_INVALID,
+				"%s exists, and init overwrites nothing; to host an office that is "
+				"there, run: reeve trust",
+				path);
+	}
+	return true;
+}
+
+static char *local_zone(void)
+{
+	g_autoptr(GTimeZone) local = g_time_zone_new_local();
+	const char *name = g_time_zone_get_identifier(local);
+	g_autoptr(GTimeZone) known = clock_zone(name, NULL);
+
+	return g_strconcat("timezone: ", known ? name : "UTC", NULL);
+}
+
+static char *quote(const char *text)
+{
+	g_autoptr(json_t) value = json_text(text);
+
+	return json_line(value);
+}
+
+static char *describe_owner(const char *folder)
+{
+	g_autofree char *name = NULL, *email = NULL;
+
+	person_identify(&name, &email, folder);
+
+	g_autofree char *plain = g_str_to_ascii(name, "C");
+	g_autofree char *first = g_ascii_strdown(plain, (gssize)strcspn(plain, " "));
+	g_autoptr(Address) address = address_parse(email, NULL);
+	g_autofree char *quoted = quote(address ? address->mailbox : "me@example.test");
+
+	return g_strdup_printf("%s: {role: owner, email: %s}", text_is_name(first) ? first : "me",
+			       quoted);
+}
+
+static void fill_in(GString *text, const char *folder, const char *branch)
+{
+	g_autofree char *quoted = text_is_name(branch) ? g_strdup(branch) : quote(branch);
+	g_autofree char *branch_line = g_strconcat("branch: ", quoted, NULL);
+	g_autofree char *zone = local_zone(), *owner = describe_owner(folder);
+
+	g_string_replace(text, SAMPLE_BRANCH, branch_line, 1);
+	g_string_replace(text, SAMPLE_ZONE, zone, 1);
+	g_string_replace(text, SAMPLE_OWNER, owner, 1);
+}
+
+static bool stage_starter(GPtrArray *changes, const Call *call, git_repository *repo,
+			  const char *branch, GError **error)
+{
+	for (const Embedded *file = embedded_files; file->path; file++) {
+		g_autoptr(GString) text = g_string_new(file->text);
+		Entry entry;
+
+		if (!is_wanted(call, file))
+			continue;
+		if (g_str_equal(file->path, RULES_PATH))
+			fill_in(text, git_repository_workdir(repo), branch);
+		if (!entry_write(&entry, repo, text->str, text->len, error))
+			return false;
+		entry.mode = S_IFREG | file->mode;
+		changes_add(changes, file->path, NULL, &entry);
+	}
+	return true;
+}
+
+/* In a repository that exists, the branch that is checked out becomes the trusted one. */
+static bool commit_starter(const Call *call, const char *folder, GError **error)
+{
+	g_autofree char *branch =
+		person_git(folder, WORDS("symbolic-ref", "--short", "HEAD"), NULL, error);
+	g_autoptr(git_repository) repo = branch ? repo_open(folder, error) : NULL;
+	g_autoptr(GPtrArray) changes = changes_new();
+	git_oid tip, tree, commit;
+
+	if (!repo || !branch_tip(&tip, repo, BRANCH_LOCAL, branch, error))
+		return false;
+
+	g_autoptr(git_tree) base = git_oid_is_zero(&tip) ? NULL : tree_open(repo, &tip, error);
+	PersonCommit first = {
+		.branch = branch, .tip = &tip, .tree = &tree, .message = "Open the office\n"
+	};
+
+	if (base && files_kind(&(Files){ .tree = base }, RULES_PATH) != PATH_ABSENT)
+		return fail(error, ERROR_INVALID, "%s is an office already; run: reeve trust",
+			    branch);
+	return (base || git_oid_is_zero(&tip)) &&
+	       stage_starter(changes, call, repo, branch, error) &&
+	       tree_apply(&tree, repo, base, changes, error) &&
+	       person_commit(&commit, repo, &first, error);
+}
+
+static bool make_repository(const char *folder, GError **error)
+{
+	g_autofree char *git_dir = g_build_filename(folder, ".git", NULL);
+
+	if (g_file_test(git_dir, G_FILE_TEST_EXISTS))
+		return true;
+
+	g_autofree char *output =
+		file_make_folder(folder, error)
+			? person_git(folder, WORDS("init", "-q", "-b", "main"), NULL, error)
+			: NULL;
+
+	return output != NULL;
+}
+
+bool cmd_init(Call *call, GError **error)
+{
+	g_autofree char *folder =
+		g_canonicalize_filename(call->args[0] ? call->args[0] : ".", call->folder);
+
+	if (!check_room(call, folder, error) || !make_repository(folder, error) ||
+	    !commit_starter(call, folder, error) || !trust_office(folder, false, error))
+		return false;
+	print("Made an office in %s, hosted on this machine. Only MASTER is armed.\n"
+	      "To see what is left to set up, run there: reeve status\n",
+	      folder);
+	return true;
+}

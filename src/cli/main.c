@@ -1,0 +1,85 @@
+/* reeve: the commands, the scheduler and the gate. It links no SMTP and reads no channel's secret.
+ * Exit 0 for success, 1 for a refusal, a failed run or an open alarm, and 2 for wrong usage. */
+#include "cli/usage.h"
+
+#include <locale.h>
+#include <signal.h>
+
+#define VERSION "0.1.0"
+
+static void call_clear(Call *call)
+{
+	const Options *options = &call->options;
+	char *owned[] = { call->folder,	  options->message, options->until, options->from,
+			  options->model, options->diff,    options->within };
+
+	g_clear_pointer(&call->snapshot, snapshot_free);
+	g_clear_pointer(&call->office, office_free);
+	g_strfreev(call->args);
+	for (size_t i = 0; i < G_N_ELEMENTS(owned); i++)
+		g_free(owned[i]);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Call, call_clear)
+
+static bool prepare(Call *call, Needs needs, GError **error)
+{
+	if (needs == NEEDS_NOTHING)
+		return true;
+	call->office = office_open(call->folder, error);
+	if (!call->office || (needs == NEEDS_HOST && !office_require_host(call->office, error)))
+		return false;
+	if (needs >= NEEDS_RULES)
+		call->snapshot = snapshot_take(call->office, error);
+	return needs < NEEDS_RULES || call->snapshot;
+}
+
+static bool dispatch(Call *call, char **words, GError **error)
+{
+	call->folder = g_get_current_dir();
+	for (; words[0] && g_str_equal(words[0], "-C"); words += 2) {
+		g_autofree char *base = g_steal_pointer(&call->folder);
+
+		if (!words[1])
+			return fail(error, ERROR_USAGE, "-C needs a folder");
+		call->folder = g_canonicalize_filename(words[1], base);
+	}
+	if (words[0] && g_str_equal(words[0], "--version")) {
+		print("reeve " VERSION "\n");
+		return true;
+	}
+
+	bool wants_help = words[0] && g_strv_contains(WORDS("help", "--help", "-h"), words[0]);
+
+	if (!words[0] || (wants_help && !words[1])) {
+		usage_print_commands();
+		call->status = wants_help ? 0 : 2;
+		return true;
+	}
+
+	char *help[] = { words[1], "--help", NULL };
+	const Command *command = usage_find(words[wants_help], error);
+
+	return command && usage_parse(call, command, wants_help ? help : words, error) &&
+	       prepare(call, command->needs, error) && command->run(call, error);
+}
+
+static void ignore(int number G_GNUC_UNUSED)
+{
+}
+
+int main(int argc G_GNUC_UNUSED, char **argv)
+{
+	g_autoptr(GError) error = NULL;
+	g_auto(Call) call = { 0 };
+
+	setlocale(LC_CTYPE, "");
+	/* A handler, since an ignored signal would stay ignored in the programs that we start. */
+	sigaction(SIGPIPE, &(struct sigaction){ .sa_handler = ignore, .sa_flags = SA_RESTART },
+		  NULL);
+	signal(SIGCHLD, SIG_DFL);
+	if (!dispatch(&call, argv + 1, &error)) {
+		print_error("%s", error->message);
+		call.status = error_is(error, ERROR_USAGE) ? 2 : MAX(call.status, 1);
+	}
+	return print_finish(call.status);
+}

@@ -1,0 +1,90 @@
+#include "base/file.h"
+#include "cli/command.h"
+#include "outbox/item.h"
+#include "outbox/journal.h"
+
+static bool list(const Call *call, GError **error)
+{
+	g_autoptr(GError) trouble = NULL;
+	g_autoptr(GPtrArray) items = items_list(call->snapshot, true, &trouble, error);
+	g_autoptr(json_t) rows = json_array();
+
+	if (!items)
+		return false;
+	for (guint i = 0; i < items->len; i++) {
+		const Item *item = items->pdata[i];
+		g_autofree char *reason = g_strjoin(
+			"; ", item->reason ? item->reason : item_states[item->state],
+			item->releasable ? "to send it anyway: reeve outbox retry ID" : NULL, NULL);
+
+		if (call->options.json)
+			json_array_append_new(rows, item_describe(item));
+		else
+			table_add(rows, item_states[item->state], item->id,
+				  item->reason || item->releasable ? reason : NULL, NULL);
+	}
+	if (call->options.json)
+		print_json(rows);
+	else if (items->len)
+		print_table(rows);
+	else
+		print("The outbox is empty.\n");
+	return !trouble || fail_with(error, &trouble);
+}
+
+static const Item *find(const GPtrArray *items, const char *name, GError **error)
+{
+	for (guint i = 0; i < items->len; i++) {
+		const Item *item = items->pdata[i];
+
+		if (g_str_equal(item->id, name) || g_str_equal(item->path, name))
+			return item;
+	}
+	error_set(error, ERROR_NOT_FOUND, "no item has the id %s; see: reeve outbox", name);
+	return NULL;
+}
+
+static bool release(Office *office, const Item *item, GError **error)
+{
+	g_autoptr(json_t) entries = json_pack("[o]", ledger_entry(LEDGER_RELEASED, item->hash));
+
+	json_set_text(json_array_get(entries, 0), "blob", item->blob);
+	return ledger_append(office, "Release", entries, error);
+}
+
+static bool retry(const Call *call, GError **error)
+{
+	Office *office = call->office;
+
+	if (!office_require_host(office, error))
+		return false;
+
+	g_autofree char *path = journal_lock_path(office->host);
+	g_auto(Fd) lock = file_lock(path, true, error);
+	g_autoptr(GError) trouble = NULL;
+	g_autoptr(GPtrArray) items =
+		lock >= 0 && ledger_sync(office, error) && journal_settle(office, error)
+			? items_list(call->snapshot, true, &trouble, error)
+			: NULL;
+	const Item *item = items ? find(items, call->args[1], error) : NULL;
+
+	if (!item)
+		return false;
+	if (!item->releasable && item->state != ITEM_FLAGGED)
+		return fail(error, ERROR_INVALID, "%s is %s, and a retry cannot change that%s%s",
+			    item->id, item_states[item->state], item->reason ? ": " : "",
+			    item->reason ? item->reason : "");
+	if (!release(office, item, error))
+		return false;
+	print("Released %s. It leaves with the next tick, or: reeve send\n", item->id);
+	return true;
+}
+
+bool cmd_outbox(Call *call, GError **error)
+{
+	if (!call->args[0])
+		return list(call, error);
+	if (!g_str_equal(call->args[0], "retry") || !call->args[1])
+		return fail(error, ERROR_USAGE, "usage: reeve outbox [retry ID]");
+	return retry(call, error);
+}

@@ -1,0 +1,50 @@
+#include "cli/proposals.h"
+
+#include "base/clock.h"
+#include "proposal/record.h"
+#include "proposal/settle.h"
+
+json_t *proposals_describe(const json_t *proposal)
+{
+	g_autofree char *branch = record_branch(proposal);
+	json_t *public = json_object();
+
+	for (const char *const *key =
+		     WORDS("id", "agent", "state", "title", "key", "reason", "head");
+	     *key; key++)
+		json_set_text(public, *key, json_get_text(proposal, *key));
+	json_set_text(public, "branch", branch);
+	json_object_set_new(public, "opened", json_time(json_get_int(proposal, "opened")));
+	return public;
+}
+
+bool cmd_proposals(Call *call, GError **error)
+{
+	bool all = call->options.all || call->options.json;
+	g_autoptr(json_t) proposals = settle_list(call->office, !all, error);
+	g_autoptr(json_t) list = json_array();
+
+	if (!proposals)
+		return false;
+	if (call->options.json) {
+		json_each (proposal, proposals)
+			json_array_append_new(list, proposals_describe(proposal));
+		print_json(list);
+		return true;
+	}
+	if (!json_array_size(proposals)) {
+		print("No proposal is waiting.\n");
+		return true;
+	}
+	table_add(list, "ID", "AGENT", "STATE", "AGE", "TITLE", NULL);
+	json_each (proposal, proposals) {
+		g_autofree char *age = clock_format_duration(
+			MAX(clock_now() - json_get_int(proposal, "opened"), 0));
+
+		table_add(list, json_get_text(proposal, "id"), json_get_text(proposal, "agent"),
+			  json_get_text(proposal, "state"), age, json_get_text(proposal, "title"),
+			  NULL);
+	}
+	print_table(list);
+	return true;
+}

@@ -1,0 +1,6 @@
+#pragma once
+
+#include "cli/command.h"
+
+/* A proposal's public JSON. */
+json_t *proposals_describe(const json_t *proposal);

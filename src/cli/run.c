@@ -1,0 +1,51 @@
+#include "cli/command.h"
+#include "health/outcome.h"
+#include "run/job.h"
+
+static void print_effect(const json_t *effect)
+{
+	const char *title = json_get_text(effect, "title"), *text = json_get_text(effect, "text");
+
+	if (!json_get_text(effect, "id"))
+		print("would propose: %s\n%s", title, text ? text : "");
+	else if (!json_is_true(json_object_get(effect, "new")))
+		print("%s already, as %s: %s\n", json_get_text(effect, "state"),
+		      json_get_text(effect, "id"), title);
+	else
+		print("%s %s: %s\n", json_says(effect, "state", "open") ? "proposed" : "withdrew",
+		      json_get_text(effect, "id"), title);
+}
+
+static void print_summary(const char *name, const json_t *summary)
+{
+	const char *report = json_get_text(summary, "report");
+
+	print("%s%s", report, *report && !g_str_has_suffix(report, "\n") ? "\n" : "");
+	json_each (effect, json_object_get(summary, "effects"))
+		print_effect(effect);
+	json_each (run, json_object_get(summary, "runs"))
+		if (json_get_text(run, "cause"))
+			print_error("%s: %s: %s", name, json_get_text(run, "outcome"),
+				    json_get_text(run, "cause"));
+	if (!json_get_text(summary, "cause"))
+		print("%s: %s\n", name, json_get_text(summary, "outcome"));
+}
+
+bool cmd_run(Call *call, GError **error)
+{
+	JobOrder order = { .folder = call->folder,
+			   .name = call->args[0],
+			   .message = call->options.message,
+			   .dry_run = call->options.dry_run };
+	g_autoptr(json_t) runs = job_run(&order, error);
+	g_autoptr(json_t) summary = job_summarise(runs);
+
+	if (!runs)
+		json_set_text(summary, "cause", (*error)->message);
+	if (call->options.json)
+		print_json(summary);
+	else if (runs)
+		print_summary(order.name, summary);
+	call->status = !outcome_is_success(outcome_named(json_get_text(summary, "outcome")));
+	return runs != NULL;
+}

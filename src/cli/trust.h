@@ -1,0 +1,6 @@
+#pragma once
+
+#include "cli/command.h"
+
+/* Makes this machine the host of the office in `folder`. It may be repeated. */
+bool trust_office(const char *folder, bool new_ledger, GError **error);

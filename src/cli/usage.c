@@ -1,0 +1,119 @@
+#include "cli/usage.h"
+
+#include "base/text.h"
+
+void usage_print_commands(void)
+{
+	g_autoptr(json_t) rows = json_array();
+
+	print("usage: reeve [-C DIR] COMMAND\n\n");
+	for (const Command *command = commands; command->name; command++) {
+		g_autofree char *words = g_strjoin(" ", command->name, command->args, NULL);
+
+		if (command->summary)
+			table_add(rows, "", words, command->summary, NULL);
+	}
+	print_table(rows);
+	print("\nFor a command's options: reeve COMMAND --help\n");
+}
+
+const Command *usage_find(const char *name, GError **error)
+{
+	g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+
+	for (const Command *command = commands; command->name; command++) {
+		if (g_str_equal(command->name, name))
+			return command;
+		if (command->summary)
+			g_strv_builder_add(names, command->name);
+	}
+
+	g_auto(GStrv) known = g_strv_builder_end(names);
+	g_autofree char *hint = text_suggest(name, (const char **)known);
+
+	error_set(error, ERROR_USAGE, "unknown command \"%s\"%s", name, hint);
+	return NULL;
+}
+
+/* Text is taken as bytes: under cron there is no locale to convert it from. */
+#define FLAG(name, letter, field, help) \
+	{ \
+		name, letter, 0, G_OPTION_ARG_NONE, &to->field, help, NULL \
+	}
+#define VALUE(name, letter, field, help, noun) \
+	{ \
+		name, letter, 0, G_OPTION_ARG_FILENAME, &to->field, help, noun \
+	}
+#define COUNT(name, letter, field, help) \
+	{ \
+		name, letter, 0, G_OPTION_ARG_INT, &to->field, help, "N" \
+	}
+
+static void add_options(GOptionContext *context, const Command *command, Options *to)
+{
+	const GOptionEntry all[] = {
+		FLAG("json", 0, json, "print JSON"),
+		FLAG("all", 'a', all, "also list the decided ones"),
+		FLAG("dry-run", 0, dry_run, "give it no secrets, and apply nothing"),
+		FLAG("empty", 0, empty, "leave out the starter components"),
+		FLAG("new-ledger", 0, new_ledger,
+		     "take the ledger as it is now, after it was lost"),
+		FLAG("keep", 0, keep, "leave the office there afterwards"),
+		FLAG("transcript", 0, transcript, "print a run's calls to its model"),
+		VALUE("message", 'm', message, "the reason; for run, a request to the agent",
+		      "TEXT"),
+		VALUE("until", 0, until, "end by itself: a time, or a duration such as 3d", "TIME"),
+		VALUE("from", 0, from, "start after this time, not now", "TIME"),
+		VALUE("model", 0, model, "draft with this OpenAI-compatible server", "URL"),
+		VALUE("diff", 0, diff, "also show who gains or loses what since this commit",
+		      "REV"),
+		VALUE("within", 0, within, "how lately the host must have ticked (1h)", "DURATION"),
+		COUNT("count", 'n', count, "how many to list"),
+		COUNT("jobs", 'j', jobs, "how many components may run at once (4)"),
+	};
+	g_auto(GStrv) taken = g_strsplit(command->options, " ", -1);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
+		if (g_strv_contains((const char **)taken, all[i].long_name))
+			g_option_context_add_main_entries(context,
+							  (GOptionEntry[]){ all[i], { 0 } }, NULL);
+}
+
+static bool check_count(const Command *command, guint given, GError **error)
+{
+	g_auto(GStrv) wanted = g_strsplit(command->args, " ", -1);
+	guint required = 0;
+
+	for (char **word = wanted; *word; word++)
+		required += **word != '[';
+	return (given >= required && given <= g_strv_length(wanted)) ||
+	       fail(error, ERROR_USAGE, "usage: reeve %s%s%s", command->name,
+		    *command->args ? " " : "", command->args);
+}
+
+bool usage_parse(Call *call, const Command *command, char **words, GError **error)
+{
+	g_autoptr(GOptionContext) context = g_option_context_new(command->args);
+	g_autofree char *program = g_strconcat("reeve ", command->name, NULL);
+	g_auto(GStrv) rest = g_strdupv(words);
+	g_autoptr(GError) local = NULL;
+	Options *options = &call->options;
+
+	options->count = options->jobs = G_MININT;
+	g_set_prgname(program);
+	g_option_context_set_summary(context, command->summary);
+	add_options(context, command, options);
+	if (!g_option_context_parse_strv(context, &rest, &local))
+		return fail(error, ERROR_USAGE, "%s; see: %s --help", local->message, program);
+	for (int **number = (int *[]){ &options->count, &options->jobs, NULL }; *number; number++) {
+		if (**number == G_MININT)
+			**number = 0;
+		else if (**number < 1)
+			return fail(error, ERROR_USAGE, "N must be 1 or more; see: %s --help",
+				    program);
+	}
+	if (options->message && !g_utf8_validate(options->message, -1, NULL))
+		return fail(error, ERROR_INVALID, "the text after -m is not UTF-8");
+	call->args = g_strdupv(rest + 1 + (g_strcmp0(rest[1], "--") == 0));
+	return check_count(command, g_strv_length(call->args), error);
+}

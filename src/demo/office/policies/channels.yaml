@@ -1,0 +1,1 @@
+mail: {kind: maildir, path: ~/sent}

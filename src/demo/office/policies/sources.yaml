@@ -1,0 +1,1 @@
+inbox: {kind: maildir, path: ~/inbox}

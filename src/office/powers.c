@@ -1,0 +1,75 @@
+#include "office/powers.h"
+
+#include "office/channels.h"
+
+G_GNUC_PRINTF(3, 4)
+static void add(json_t *powers, const char *heading, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	g_autofree char *text = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	json_array_append_new(powers, json_pack("[s, o]", heading, json_text(text)));
+}
+
+static void add_each(json_t *powers, const char *heading, GStrv texts)
+{
+	for (; *texts; texts++)
+		add(powers, heading, "%s", *texts);
+}
+
+static void add_triggers(json_t *powers, const Component *component)
+{
+	if (component->schedule)
+		add(powers, "runs", "at %s (%s)", component->schedule,
+		    g_time_zone_get_identifier(component->zone));
+	if (component->each)
+		add(powers, "runs", "once for each new mail in %s", component->each->name);
+	for (char **pattern = component->on_changed; *pattern; pattern++)
+		add(powers, "runs", "when %s changes", *pattern);
+}
+
+static void add_effects(json_t *powers, const Component *component)
+{
+	if (component->tier == TIER_READ)
+		return;
+	add_each(powers, "proposes", component->writes);
+	for (guint i = 0; i < component->channels->len; i++) {
+		const Channel *channel = component->channels->pdata[i];
+		g_autofree char *place = channel_describe(channel);
+
+		add(powers, "drafts", "messages for %s (%s)%s", channel->name, place,
+		    channel->two_step ? ", which you flag yourself" : "");
+	}
+	for (char **name = component->secrets; *name && !component->simulate; name++)
+		add(powers, "holds", "the secret %s: arming is its only gate", *name);
+}
+
+json_t *powers_list(const Component *component)
+{
+	g_autofree char *program = g_strjoinv(" ", component->run);
+	json_t *powers = json_array();
+
+	add(powers, "tier", "%s%s", tier_names[component->tier],
+	    component->simulate ? ", simulated" : "");
+	add(powers, "program", "%s", *program ? program : "the built-in loop, which has no shell");
+	if (component->model)
+		add(powers, "model", "%s at %s, through the gateway", component->model->model,
+		    component->model->url);
+	add_triggers(powers, component);
+	add_each(powers, "reads", component->reads);
+	if (component->tier == TIER_READ)
+		add_each(powers, "reads", component->writes);
+	for (guint i = 0; i < component->sources->len; i++) {
+		const Source *source = component->sources->pdata[i];
+
+		add(powers, "reads", "the source %s (%s)", source->name, source->path);
+	}
+	if (component->memory)
+		add(powers, "reads", "memory/%s.md", component->name);
+	if (component->keep_scratch)
+		add(powers, "keeps", "/scratch between runs");
+	add_effects(powers, component);
+	return powers;
+}

@@ -1,0 +1,8 @@
+/* What a component can really do, in words, from the same data that builds its sandbox. */
+#pragma once
+
+#include "base/json.h"
+#include "office/component.h"
+
+/* [[heading, text], ...], such as ["reads", "data/board.csv"]. */
+json_t *powers_list(const Component *component);

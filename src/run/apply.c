@@ -1,0 +1,170 @@
+#include "run/apply.h"
+
+#include "proposal/propose.h"
+#include "proposal/record.h"
+#include "proposal/settle.h"
+#include "run/finding.h"
+#include "run/runlog.h"
+#include "trust/arming.h"
+
+typedef struct {
+	const Run *run;
+	Office *office;
+	Lookout *lookout;
+	json_t *effects;
+	Outcome failure; /* what an error makes of the run */
+} Applying;
+
+bool apply_room(gint64 *out, Store *store, const Component *component, GError **error)
+{
+	g_autoptr(json_t) rows = store_rows(
+		store, error,
+		"SELECT count(*) AS open FROM proposals WHERE state = 'open' AND +agent = ?",
+		TEXT(component->name));
+
+	*out = component->max_open - json_get_int(json_array_get(rows, 0), "open");
+	return rows != NULL;
+}
+
+static bool may_act(Applying *applying, GError **error)
+{
+	Stop stop = lookout_check(applying->lookout, error);
+
+	if (stop != STOP_NONE)
+		applying->failure = outcome_of_stop(stop);
+	return stop == STOP_NONE;
+}
+
+/* A power that was taken away during the run is gone for this run too. */
+static bool gate_again(Applying *applying, const Harvest *harvest, GError **error)
+{
+	if (snapshot_is_current(applying->run->snapshot))
+		return true;
+
+	g_autoptr(Snapshot) now = snapshot_take(applying->office, error);
+	g_autoptr(Component) component =
+		now ? component_load(now->rules, applying->run->component->name, error) : NULL;
+
+	if (component && component_check_ready(component, error) &&
+	    harvest_gate(harvest, component, error))
+		return true;
+	applying->failure = now ? OUTCOME_REJECTED : OUTCOME_FAILED;
+	return fail_prefix(error, "the rules changed during the run: ");
+}
+
+static void note_effect(Applying *applying, const json_t *proposal, bool is_new)
+{
+	g_autofree char *branch = record_branch(proposal);
+
+	json_array_append_new(applying->effects,
+			      json_pack("{s:s, s:s, s:s, s:s, s:b}", "id",
+					json_get_text(proposal, "id"), "branch", branch, "state",
+					json_get_text(proposal, "state"), "title",
+					json_get_text(proposal, "title"), "new", is_new));
+}
+
+static bool withdraw_all(Applying *applying, const Harvest *harvest, GError **error)
+{
+	json_each (name, harvest->withdrawn) {
+		g_autoptr(json_t) proposal = NULL;
+
+		if (!may_act(applying, error) ||
+		    !propose_withdraw(&proposal, applying->office, applying->run->component->name,
+				      json_string_value(name), error))
+			return false;
+		if (proposal)
+			note_effect(applying, proposal, true);
+	}
+	return true;
+}
+
+static bool propose_all(Applying *applying, const GPtrArray *findings, GError **error)
+{
+	const Run *run = applying->run;
+	Origin origin = { .agent = run->component->name,
+			  .run = json_get_text(run->record, "id"),
+			  .model = json_get_text(run->record, "model"),
+			  .item = json_get_text(run->record, "item"),
+			  .rules = run->snapshot->tip };
+	gint64 room;
+
+	if (!apply_room(&room, applying->office->store, run->component, error))
+		return false;
+	for (guint i = 0; i < findings->len; i++) {
+		g_autoptr(json_t) proposal = may_act(applying, error)
+						     ? propose(applying->office, &origin,
+							       findings->pdata[i], room > 0, error)
+						     : NULL;
+		bool is_new = json_object_get(proposal, "new");
+
+		if (!proposal)
+			return false;
+		room -= is_new;
+		note_effect(applying, proposal, is_new);
+	}
+	return true;
+}
+
+static bool apply_for_real(Applying *applying, const Harvest *harvest, GError **error)
+{
+	const Run *run = applying->run;
+
+	if (harvest_is_empty(harvest) && !json_array_size(harvest->withdrawn))
+		return true;
+
+	g_auto(Fd) lock = record_lock(applying->office, error);
+
+	if (lock < 0 || !may_act(applying, error) || !gate_again(applying, harvest, error) ||
+	    !settle_record(applying->office, run->component->name, error) ||
+	    !withdraw_all(applying, harvest, error))
+		return false;
+
+	g_autoptr(GPtrArray) findings = findings_make(run, harvest, error);
+
+	return findings && propose_all(applying, findings, error);
+}
+
+static bool simulate(Applying *applying, const Harvest *harvest, GError **error)
+{
+	g_autoptr(GPtrArray) findings = findings_make(applying->run, harvest, error);
+
+	for (guint i = 0; findings && i < findings->len; i++) {
+		const Finding *finding = findings->pdata[i];
+
+		json_array_append_new(applying->effects,
+				      json_pack("{s:o, s:o}", "title", json_text(finding->title),
+						"text", json_text(finding->item_text)));
+	}
+	return findings != NULL;
+}
+
+static Outcome success(const Run *run, const Harvest *harvest)
+{
+	if (run_is_simulated(run))
+		return OUTCOME_SIMULATED;
+	return harvest->says_nothing && harvest_is_empty(harvest) ? OUTCOME_NOTHING : OUTCOME_OK;
+}
+
+void apply_harvest(Run *run, const Harvest *harvest)
+{
+	Office *office = run->snapshot->office;
+	g_autoptr(Lookout) lookout =
+		lookout_new(office, run->component->name, run_needs_arming(run));
+	g_autoptr(GError) error = NULL;
+	Applying applying = { .run = run,
+			      .office = office,
+			      .lookout = lookout,
+			      .effects = json_array(),
+			      .failure = OUTCOME_FAILED };
+
+	json_object_set_new(run->record, "effects", applying.effects);
+	wire_ask_to_apply(run->wire);
+	if (may_act(&applying, &error) &&
+	    (run_is_simulated(run) ? simulate : apply_for_real)(&applying, harvest, &error))
+		runlog_set_outcome(run->record, success(run, harvest), NULL, NULL);
+	else
+		runlog_set_outcome(run->record, applying.failure, error->message,
+				   error_is(error, ERROR_BUSY)
+					   ? error->message
+					   : "its effects could not be applied");
+}

@@ -1,0 +1,11 @@
+/* The only place where a run has an effect. The switches are read again before each one. */
+#pragma once
+
+#include "run/harvest.h"
+
+/* Sets the record's outcome, and lists in "effects" each proposal that it opened, met again or
+ * withdrew: {id, branch, state, title, new}. A simulation lists {title, text} and opens none. */
+void apply_harvest(Run *run, const Harvest *harvest);
+
+/* How many more proposals the component may open. */
+bool apply_room(gint64 *out, Store *store, const Component *component, GError **error);

@@ -1,0 +1,22 @@
+/* What a component has to do now. The scheduler asks to know whether to start a job, and the job
+ * asks again under the component's lock. */
+#pragma once
+
+#include "office/component.h"
+#include "trust/snapshot.h"
+
+typedef struct {
+	gint64 slot;
+	const char *trigger; /* "schedule", "change" or "mail"; NULL when nothing is due */
+	gint64 next;	     /* when time alone will make something due, or 0 */
+} Due;
+
+bool due_find(Due *out, const Snapshot *snapshot, const Component *component, const json_t *pulse,
+	      GError **error);
+
+/* The paths under `on: {changed}` that differ since the last good run. */
+json_t *due_changes(const Snapshot *snapshot, const Component *component, const json_t *pulse,
+		    GError **error);
+
+/* Held by a component's guard for as long as its job lasts. */
+char *due_lock_path(const Host *host, const char *name);

@@ -1,0 +1,242 @@
+#include "run/harvest.h"
+
+#include "base/secret.h"
+#include "base/text.h"
+#include "gate/gate.h"
+#include "office/pattern.h"
+#include "sandbox/desk.h"
+
+enum {
+	NAME_LIMIT = 2000,
+};
+
+static void draft_free(void *pointer)
+{
+	Draft *draft = pointer;
+
+	message_free(draft->message);
+	g_free(draft->path);
+	g_free(draft);
+}
+
+void harvest_clear(Harvest *harvest)
+{
+	g_clear_pointer(&harvest->drafts, g_ptr_array_unref);
+	json_decref(harvest->change);
+	json_decref(harvest->withdrawn);
+	json_decref(harvest->metrics);
+}
+
+bool harvest_is_empty(const Harvest *harvest)
+{
+	return !harvest->edits->len && !harvest->drafts->len;
+}
+
+static bool check_no_secret(const Run *run, const char *path, GBytes *content, GError **error)
+{
+	const char *name;
+	json_t *value;
+
+	if (!json_object_size(run->secrets))
+		return true;
+
+	g_autofree char *text =
+		content ? text_salvage(g_bytes_get_data(content, NULL), g_bytes_get_size(content))
+			: NULL;
+	g_autofree char *all = g_strjoin("\n", path, text, NULL);
+
+	json_object_foreach (run->secrets, name, value) {
+		g_autofree char *masked = secret_mask(all, json_string_value(value));
+
+		if (!g_str_equal(masked, all))
+			return fail(error, ERROR_INVALID, "%s holds the secret %s", path, name);
+	}
+	return true;
+}
+
+/* A run may attach only what it could see, as it saw it. */
+static bool pin_attachments(const Run *run, const Draft *draft, GError **error)
+{
+	for (guint i = 0; i < draft->message->attachments->len; i++) {
+		Attachment *attachment = draft->message->attachments->pdata[i];
+		Entry entry = { 0 };
+
+		if (pattern_matches((const char **)run->visible, attachment->path) &&
+		    !tree_find(&entry, run->snapshot->tree, attachment->path, error))
+			return false;
+		if (!entry_is_file(&entry) ||
+		    (attachment->blob && !g_str_equal(attachment->blob, HEX(&entry.id))))
+			return fail(
+				error, ERROR_INVALID,
+				"%s attaches %s, which is not a committed file that it may read",
+				draft->path, attachment->path);
+		g_free(attachment->blob);
+		attachment->blob = g_strdup(HEX(&entry.id));
+	}
+	return true;
+}
+
+static bool read_draft(Harvest *harvest, const Run *run, const char *path, GBytes *content,
+		       GError **error)
+{
+	Message *message = message_parse(content, path, run->component->zone, error);
+
+	if (!message)
+		return false;
+
+	Draft *draft = g_new(Draft, 1);
+
+	*draft = (Draft){ .path = g_strdup(path), .message = message };
+	g_ptr_array_add(harvest->drafts, draft);
+	for (guint i = 0; message->key && i + 1 < harvest->drafts->len; i++) {
+		const Draft *other = harvest->drafts->pdata[i];
+
+		if (g_strcmp0(other->message->key, message->key) == 0)
+			return fail(error, ERROR_INVALID, "%s has the same key as %s", path,
+				    other->path);
+	}
+	return pin_attachments(run, draft, error);
+}
+
+static bool is_label(const json_t *value)
+{
+	return json_is_string(value) && json_string_length(value) <= NAME_LIMIT &&
+	       !text_is_blank(json_string_value(value));
+}
+
+static bool is_metrics(const json_t *value)
+{
+	const char *name;
+	json_t *number;
+
+	json_object_foreach ((json_t *)value, name, number)
+		if (!json_is_number(number))
+			return false;
+	return json_is_object(value);
+}
+
+static bool is_change(const json_t *value)
+{
+	const char *name;
+	json_t *text;
+
+	json_object_foreach ((json_t *)value, name, text)
+		if (!g_strv_contains(WORDS("key", "title"), name) || !is_label(text))
+			return false;
+	return json_is_object(value);
+}
+
+static bool is_labels(const json_t *value)
+{
+	json_each (text, value)
+		if (!is_label(text))
+			return false;
+	return json_is_array(value);
+}
+
+static bool read_json(json_t **out, const char *path, GBytes *content, bool (*fits)(const json_t *),
+		      const char *example, GError **error)
+{
+	json_decref(*out);
+	*out = json_parse_bytes(content, path, error);
+	return *out &&
+	       (fits(*out) || fail(error, ERROR_INVALID, "%s must look like %s", path, example));
+}
+
+static bool read_file(Harvest *harvest, const Run *run, const char *name, GBytes *content,
+		      GError **error)
+{
+	g_autofree char *path = g_strconcat("/out/", name, NULL);
+	const char *const *request = WORDS("actions/*.json", "tasks/*.json");
+
+	if (!check_no_secret(run, path, content, error))
+		return false;
+	if (pattern_matches(WORDS("messages/*.txt"), name))
+		return read_draft(harvest, run, path, content, error);
+	if (pattern_matches(request, name))
+		return gate_admits(run->component,
+				   &(Effect){ .kind = *name == 'a' ? EFFECT_ACTION : EFFECT_TASK,
+					      .path = path },
+				   error);
+	if (g_str_equal(name, "metrics.json"))
+		return read_json(&harvest->metrics, path, content, is_metrics,
+				 "{\"rows_checked\": 12}, with numbers only", error);
+	if (g_str_equal(name, "change.json"))
+		return read_json(&harvest->change, path, content, is_change,
+				 "{\"key\": \"board/OPS-7\", \"title\": \"Close OPS-7\"}", error);
+	if (g_str_equal(name, "withdrawn.json"))
+		return read_json(&harvest->withdrawn, path, content, is_labels,
+				 "[\"invoice-114/reminder-2\"]", error);
+	if (!g_str_equal(name, "nothing"))
+		return fail(
+			error, ERROR_INVALID,
+			"nothing reads %s; a message goes in /out/messages/NAME.txt, and working "
+			"files in /scratch",
+			path);
+	harvest->says_nothing = true;
+	return true;
+}
+
+/* The desk shows only part of the office, so a new file may collide with what it hid. */
+static bool check_fits_tree(const git_tree *tree, const Edit *edit, GError **error)
+{
+	g_autofree char *path = g_strdup(edit->path);
+	Entry entry;
+
+	if (!tree_find(&entry, tree, path, error))
+		return false;
+
+	bool fits = entry.mode == edit->old.mode;
+
+	for (char *slash; fits && (slash = strrchr(path, '/'));) {
+		*slash = '\0';
+		if (!tree_find(&entry, tree, path, error))
+			return false;
+		fits = !entry.mode || entry.mode == GIT_FILEMODE_TREE;
+	}
+	return fits || fail(error, ERROR_INVALID,
+			    "%s cannot be written: the office has another kind of file at %s",
+			    edit->path, path);
+}
+
+bool harvest_gate(const Harvest *harvest, const Component *component, GError **error)
+{
+	for (guint i = 0; i < harvest->edits->len; i++) {
+		const Edit *edit = harvest->edits->pdata[i];
+
+		if (!gate_admits(component, &(Effect){ .kind = EFFECT_CHANGE, .path = edit->path },
+				 error))
+			return false;
+	}
+	for (guint i = 0; i < harvest->drafts->len; i++) {
+		const Draft *draft = harvest->drafts->pdata[i];
+		Effect effect = { .kind = EFFECT_MESSAGE,
+				  .path = draft->path,
+				  .message = draft->message };
+
+		if (!gate_admits(component, &effect, error))
+			return false;
+	}
+	return true;
+}
+
+bool harvest_read(Harvest *out, const Run *run, const Leavings *leavings, GError **error)
+{
+	*out = (Harvest){ .edits = leavings->edits,
+			  .drafts = g_ptr_array_new_with_free_func(draft_free),
+			  .metrics = json_object() };
+	for (GTreeNode *node = g_tree_node_first(leavings->out); node;
+	     node = g_tree_node_next(node))
+		if (!read_file(out, run, g_tree_node_key(node), g_tree_node_value(node), error))
+			return false;
+	if (!harvest_gate(out, run->component, error))
+		return false;
+	for (guint i = 0; i < out->edits->len; i++) {
+		const Edit *edit = out->edits->pdata[i];
+
+		if (!check_fits_tree(run->snapshot->tree, edit, error) ||
+		    !check_no_secret(run, edit->path, edit->content, error))
+			return false;
+	}
+	return true;
+}

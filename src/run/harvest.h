@@ -1,0 +1,29 @@
+/* Understanding what a run left, and putting each effect to the gate. Writes nothing. */
+#pragma once
+
+#include "run/launch.h"
+
+typedef struct {
+	char *path; /* in the sandbox */
+	Message *message;
+} Draft;
+
+typedef struct {
+	const GPtrArray *edits; /* of Edit; borrowed */
+	GPtrArray *drafts;	/* of Draft, with their attachments pinned */
+	json_t *change;		/* the "key" and "title" of the edits, where the run gave them */
+	json_t *withdrawn;	/* ids or keys */
+	json_t *metrics;
+	bool says_nothing;
+} Harvest;
+
+void harvest_clear(Harvest *harvest);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Harvest, harvest_clear)
+
+/* ERROR_INVALID names the rule that the run broke. */
+bool harvest_read(Harvest *out, const Run *run, const Leavings *leavings, GError **error);
+
+/* The gate alone, for when the rules have changed since the run began. */
+bool harvest_gate(const Harvest *harvest, const Component *component, GError **error);
+
+bool harvest_is_empty(const Harvest *harvest);

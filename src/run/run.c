@@ -1,0 +1,142 @@
+#include "run/run.h"
+
+#include "base/secret.h"
+#include "base/text.h"
+#include "health/roster.h"
+#include "office/expect.h"
+#include "run/apply.h"
+#include "run/harvest.h"
+#include "run/launch.h"
+#include "run/runlog.h"
+#include "run/stage.h"
+
+enum {
+	LAST_WORDS_LIMIT = 600,
+};
+
+void run_clear(Run *run)
+{
+	json_decref(run->record);
+	json_decref(run->parsed);
+	json_decref(run->secrets);
+	g_strfreev(run->visible);
+}
+
+bool run_is_simulated(const Run *run)
+{
+	return run->order->dry_run || run->component->simulate;
+}
+
+bool run_needs_arming(const Run *run)
+{
+	return !run->order->dry_run && roster_needs_arming(run->component);
+}
+
+/* Answering these would start a loop between two machines. */
+static const char *reason_to_skip(const Run *run)
+{
+	const GPtrArray *channels = run->component->channels;
+
+	if (!run->parsed || !channels->len)
+		return NULL;
+	if (json_is_true(json_object_get(run->parsed, "automatic")))
+		return "A program sent this mail, so no reply was drafted.\n";
+	for (guint i = 0; i < channels->len; i++) {
+		const Address *own = ((const Channel *)channels->pdata[i])->from;
+
+		if (own &&
+		    g_ascii_strcasecmp(own->mailbox, json_get_text(run->parsed, "from")) == 0)
+			return "This mail is from the office itself, so no reply was drafted.\n";
+	}
+	return NULL;
+}
+
+static void mask_secrets(Run *run, const char *key)
+{
+	const char *name;
+	json_t *value;
+
+	json_object_foreach (run->secrets, name, value) {
+		const char *text = json_get_text(run->record, key);
+		g_autofree char *masked = text ? secret_mask(text, json_string_value(value)) : NULL;
+
+		json_set_text(run->record, key, masked);
+	}
+}
+
+/* A program's last line of errors is usually the cause. */
+static void fail_with_last_words(Run *run, const GError *error)
+{
+	g_autofree char *log = g_strdup(json_get_text(run->record, "log"));
+	const char *last = log ? strrchr(g_strchomp(log), '\n') : NULL;
+	g_autofree char *words = log ? text_line(last ? last + 1 : log, LAST_WORDS_LIMIT) : NULL;
+	g_autofree char *cause =
+		g_strjoin(": ", error->message, text_is_blank(words) ? NULL : words, NULL);
+
+	runlog_set_outcome(run->record, OUTCOME_FAILED, cause, error->message);
+}
+
+static void judge_content(Run *run, const Harvest *harvest)
+{
+	static const char blank[] = "its report was blank";
+	bool is_blank = text_is_blank(json_get_text(run->record, "report"));
+	g_autoptr(GError) error = NULL;
+
+	json_object_set(run->record, "metrics", harvest->metrics);
+	if (!expect_check(run->component->expect, harvest->metrics, &error)) {
+		runlog_set_outcome(run->record, OUTCOME_BLIND, error->message, error->message);
+	} else if (is_blank && harvest_is_empty(harvest)) {
+		runlog_set_outcome(run->record, OUTCOME_BLIND, blank, blank);
+	} else {
+		apply_harvest(run, harvest);
+		if (!outcome_is_success(runlog_outcome(run->record)))
+			return;
+		if (is_blank)
+			json_set_text(run->record, "hint", blank);
+		else
+			json_object_set_new(run->record, "beat", json_true());
+	}
+}
+
+static void launch_and_judge(Run *run)
+{
+	g_autoptr(GError) error = NULL;
+	g_auto(Leavings) leavings = { 0 };
+	g_auto(Harvest) harvest = { 0 };
+	bool ended_well = launch(&leavings, run, &error);
+
+	wire_read_files(run->wire, run->record);
+	mask_secrets(run, "report");
+	mask_secrets(run, "log");
+	if (ended_well && harvest_read(&harvest, run, &leavings, &error)) {
+		judge_content(run, &harvest);
+	} else if (error_is(error, ERROR_INVALID)) {
+		runlog_set_outcome(run->record, OUTCOME_REJECTED, error->message,
+				   "it broke a rule");
+		json_set_text(run->record, "report", "");
+	} else {
+		fail_with_last_words(run, error);
+	}
+	mask_secrets(run, "cause");
+}
+
+void run_perform(Run *run)
+{
+	g_autoptr(GError) error = NULL;
+
+	if (!stage_mail(run, &error)) {
+		runlog_set_outcome(run->record, OUTCOME_FAILED, error->message,
+				   "a mail could not be read");
+	} else if (reason_to_skip(run)) {
+		runlog_set_outcome(run->record, OUTCOME_NOTHING, NULL, NULL);
+		json_set_text(run->record, "report", reason_to_skip(run));
+		json_object_set_new(run->record, "beat", json_true());
+	} else if (!stage_sources(run, &error)) {
+		runlog_set_outcome(run->record, OUTCOME_BLIND, error->message, error->message);
+	} else if (!stage_rest(run, &error)) {
+		runlog_set_outcome(run->record, OUTCOME_FAILED, error->message, error->message);
+	} else {
+		launch_and_judge(run);
+	}
+	stage_clean(run);
+}

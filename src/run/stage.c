@@ -1,0 +1,176 @@
+#include "run/stage.h"
+
+#include "base/clock.h"
+#include "base/secret.h"
+#include "office/pattern.h"
+#include "sandbox/workspace.h"
+#include "source/fetch.h"
+
+#include <fcntl.h>
+
+enum {
+	HISTORY_LIMIT = 1000,
+};
+
+char *stage_path(const Run *run, const char *part)
+{
+	return g_build_filename(run->home, part, NULL);
+}
+
+static char *source_folder(const Run *run, const Source *source)
+{
+	return g_build_filename(run->home, "in", source->name, NULL);
+}
+
+bool stage_mail(Run *run, GError **error)
+{
+	g_autofree char *in = stage_path(run, "in");
+	g_autofree char *spool = stage_path(run, "spool");
+
+	if (!file_remove(AT_FDCWD, in, error) || !file_make_folder(in, error))
+		return false;
+	if (!run->mail)
+		return true;
+
+	g_autofree char *folder = source_folder(run, run->component->each);
+
+	run->parsed = fetch_one(run->mail, folder, spool, error);
+	return run->parsed != NULL;
+}
+
+bool stage_sources(const Run *run, GError **error)
+{
+	g_autofree char *spool = stage_path(run, "spool");
+
+	for (guint i = 0; i < run->component->sources->len; i++) {
+		const Source *source = run->component->sources->pdata[i];
+		g_autofree char *folder = source_folder(run, source);
+
+		if (source != run->component->each && !fetch_all(source, folder, spool, error))
+			return false;
+	}
+	return true;
+}
+
+void stage_clean(const Run *run)
+{
+	g_autofree char *in = stage_path(run, "in");
+
+	/* What stays is removed before the next run, which fails if it cannot be. */
+	if (run->component->sources->len)
+		file_remove(AT_FDCWD, in, NULL);
+}
+
+static bool write_input(const Run *run, const char *name, const json_t *value, GError **error)
+{
+	g_autofree char *path = g_build_filename(run->home, "in", name, NULL);
+	g_autofree char *text = json_line(value);
+
+	return file_write(AT_FDCWD, path, text, strlen(text), 0600, error);
+}
+
+/* A title or a key may quote the mail that it answers, and one mail must not steer the answer to
+ * another. A reason is the owner's own. */
+static json_t *load_history(const Run *run, GError **error)
+{
+	return store_rows(
+		run->snapshot->office->store, error,
+		"SELECT id, state, iif(?2, NULL, key) AS key, iif(?2, NULL, title) AS title,"
+		" reason FROM proposals WHERE agent = ?1 AND state != 'withdrawn'"
+		" ORDER BY changed DESC LIMIT ?3",
+		TEXT(run->component->name),
+		NUMBER(run->component->each && run->component->has_model),
+		NUMBER(HISTORY_LIMIT + 1));
+}
+
+static json_t *describe_run(const Run *run)
+{
+	const Component *component = run->component;
+	g_autofree char *now = clock_format_local(clock_now(), component->zone);
+	json_t *channels = json_array(), *sources = json_array();
+	json_t *brief = json_pack(
+		"{s:s, s:s, s:o, s:o, s:o, s:s, s:b, s:o, s:o, s:o}", "name", component->name,
+		"tier", tier_names[component->tier], "instructions",
+		json_text(component->instructions), "memory", json_text(component->memory),
+		"message", json_text(run->order->message), "now", now, "simulated",
+		run_is_simulated(run), "writes", json_texts((const char **)component->writes),
+		"channels", channels, "sources", sources);
+
+	for (guint i = 0; i < component->channels->len; i++)
+		json_array_append_new(channels,
+				      json_text(((Channel *)component->channels->pdata[i])->name));
+	for (guint i = 0; i < component->sources->len; i++)
+		json_array_append_new(sources,
+				      json_text(((Source *)component->sources->pdata[i])->name));
+	if (component->model)
+		json_object_set_new(brief, "model",
+				    json_pack("{s:s, s:s}", "api", component->model->api, "model",
+					      component->model->model));
+	if (run->mail)
+		json_object_set_new(brief, "item",
+				    json_pack("{s:s, s:o}", "source", component->each->name, "path",
+					      json_sprintf("/in/%s/%s.json", component->each->name,
+							   run->mail->id)));
+	return brief;
+}
+
+static bool write_inputs(const Run *run, GError **error)
+{
+	g_autoptr(json_t) history = load_history(run, error);
+	g_autoptr(json_t) brief = describe_run(run);
+
+	if (json_array_remove(history, HISTORY_LIMIT) == 0)
+		json_object_set_new(brief, "history_truncated", json_true());
+	return history && write_input(run, "history.json", history, error) &&
+	       write_input(run, "run.json", brief, error) &&
+	       (!run->component->on_changed[0] ||
+		write_input(run, "changed.json", run->changed, error));
+}
+
+static bool stage_own_files(const Run *run, GError **error)
+{
+	g_autofree char *path = g_strconcat("agents/", run->component->name, NULL);
+	g_autofree char *folder = stage_path(run, "agent");
+	g_autofree char *scratch = stage_path(run, "scratch");
+	g_autoptr(git_tree) tree = NULL;
+
+	return tree_folder(&tree, run->snapshot->tree, path, error) &&
+	       workspace_update(folder, tree, WORDS("**"), error) &&
+	       (!run->component->keep_scratch || file_make_folder(scratch, error));
+}
+
+static bool load_secrets(Run *run, GError **error)
+{
+	const Model *model = run->component->model;
+
+	run->secrets = json_object();
+	for (char **name = run->component->secrets; *name && !run_is_simulated(run); name++) {
+		g_autofree char *value = secret_read(*name, error);
+
+		if (!value)
+			return false;
+		json_set_text(run->secrets, *name, value);
+	}
+	return !model || !model->key || secret_check(model->key, error);
+}
+
+static GStrv bind_patterns(const Run *run)
+{
+	g_autoptr(GStrvBuilder) patterns = g_strv_builder_new();
+	const char *from = json_get_text(run->parsed, "from");
+
+	for (char **pattern = run->component->reads; *pattern; pattern++) {
+		g_autofree char *bound = pattern_bind(*pattern, from ? from : "");
+
+		if (bound)
+			g_strv_builder_add(patterns, bound);
+	}
+	g_strv_builder_addv(patterns, (const char **)run->component->writes);
+	return g_strv_builder_end(patterns);
+}
+
+bool stage_rest(Run *run, GError **error)
+{
+	run->visible = bind_patterns(run);
+	return load_secrets(run, error) && write_inputs(run, error) && stage_own_files(run, error);
+}

@@ -1,0 +1,17 @@
+/* Laying out what a run is given, in the component's own folder. Call these in order. */
+#pragma once
+
+#include "run/run.h"
+
+/* Empties /in, and puts the run's one mail there if it has one. */
+bool stage_mail(Run *run, GError **error);
+/* The other sources, whole. Fails when one of them is dead. */
+bool stage_sources(const Run *run, GError **error);
+/* run.json, history.json, changed.json, /agent, /scratch, the secrets and the desk's patterns. */
+bool stage_rest(Run *run, GError **error);
+
+/* Removes the copies of mail. */
+void stage_clean(const Run *run);
+
+/* The path of "in", "agent", "desk" or "scratch". */
+char *stage_path(const Run *run, const char *part);

@@ -1,0 +1,224 @@
+#include "sched/crew.h"
+
+#include "base/clock.h"
+#include "base/json.h"
+#include "base/print.h"
+#include "base/process.h"
+#include "office/switch.h"
+
+#include <signal.h>
+#include <sys/wait.h>
+
+/* No component can have either name. */
+#define SENDER SWITCH_SENDER
+#define TELLER "the alarms"
+
+enum {
+	REST_MS = 60 * 1000,
+};
+
+struct Crew {
+	char *folder;
+	/* Found once: after an upgrade, /proc/self/exe names a deleted file. */
+	char *reeve, *reeve_send;
+	unsigned job_limit, jobs;
+	bool once, is_dismissed, is_well;
+	bool wants_sender, wants_alarms, wants_ping;
+	GQueue waiting;
+	json_t *running;  /* name to pid */
+	json_t *resting;  /* name to when it may start again, so that a fault cannot spin */
+	json_t *troubles; /* name to why it could not do its work */
+	char *plan_trouble;
+	git_oid tip;
+	unsigned stopped;
+};
+
+Crew *crew_new(const char *folder, unsigned job_limit, bool once)
+{
+	Crew *crew = g_new(Crew, 1);
+
+	*crew = (Crew){ .folder = g_strdup(folder),
+			.reeve = process_sibling("reeve"),
+			.reeve_send = process_sibling("reeve-send"),
+			.job_limit = job_limit,
+			.once = once,
+			.running = json_object(),
+			.resting = json_object(),
+			.troubles = json_object() };
+	return crew;
+}
+
+void crew_free(Crew *crew)
+{
+	g_queue_clear_full(&crew->waiting, g_free);
+	json_decref(crew->running);
+	json_decref(crew->resting);
+	json_decref(crew->troubles);
+	g_free(crew->plan_trouble);
+	g_free(crew->folder);
+	g_free(crew->reeve);
+	g_free(crew->reeve_send);
+	g_free(crew);
+}
+
+static bool may_start(const Crew *crew, const char *name)
+{
+	return !json_object_get(crew->running, name) &&
+	       json_get_int(crew->resting, name) <= clock_steady_ms();
+}
+
+void crew_assign(Crew *crew, const Plan *plan, const char *trouble)
+{
+	bool has_moved = !git_oid_equal(&crew->tip, &plan->tip);
+	const char *name;
+	json_t *cause;
+	void *next;
+
+	if (has_moved && !crew->once)
+		json_object_clear(crew->resting);
+	crew->wants_alarms |= has_moved || plan->stopped != crew->stopped ||
+			      g_strcmp0(trouble, crew->plan_trouble) != 0;
+	crew->tip = plan->tip;
+	crew->stopped = plan->stopped;
+	g_free(crew->plan_trouble);
+	crew->plan_trouble = g_strdup(trouble);
+	json_object_foreach_safe (crew->troubles, next, name, cause)
+		if (may_start(crew, name) &&
+		    !g_ptr_array_find_with_equal_func(plan->jobs, name, g_str_equal, NULL))
+			json_object_del(crew->troubles, name);
+	g_queue_clear_full(&crew->waiting, g_free);
+	for (guint i = 0; i < plan->jobs->len; i++)
+		if (may_start(crew, plan->jobs->pdata[i]))
+			g_queue_push_tail(&crew->waiting, g_strdup(plan->jobs->pdata[i]));
+	crew->wants_sender = plan->send && may_start(crew, SENDER);
+}
+
+void crew_want_alarms(Crew *crew, bool ping)
+{
+	crew->wants_alarms = true;
+	crew->wants_ping |= ping;
+}
+
+static void rest(Crew *crew, const char *name)
+{
+	json_set_int(crew->resting, name, crew->once ? G_MAXINT64 : clock_steady_ms() + REST_MS);
+}
+
+static bool start(Crew *crew, const char *name, const char *const *argv)
+{
+	g_autoptr(GError) error = NULL;
+	pid_t pid;
+
+	if (process_spawn(&pid, &(Spawn){ .argv = argv }, &error)) {
+		json_set_int(crew->running, name, pid);
+		return true;
+	}
+	print_error("%s: %s", name, error->message);
+	json_set_text(crew->troubles, name, error->message);
+	rest(crew, name);
+	crew->is_well = false;
+	return false;
+}
+
+static const char *first_trouble(const Crew *crew)
+{
+	const char *cause =
+		json_string_value(json_object_iter_value(json_object_iter(crew->troubles)));
+
+	return crew->plan_trouble ? crew->plan_trouble : cause ? cause : "";
+}
+
+static void start_teller(Crew *crew)
+{
+	/* A tick pings last, once it is known how its work went. */
+	bool ping = crew->once ? !json_object_size(crew->running) : crew->wants_ping;
+	g_autofree char *trouble = g_strconcat("--trouble=", first_trouble(crew), NULL);
+
+	crew->wants_alarms = crew->wants_ping = false;
+	start(crew, TELLER,
+	      (const char *[]){ crew->reeve_send, "-C", crew->folder, "--alarms", trouble,
+				ping ? "--ping" : NULL, NULL });
+}
+
+void crew_start(Crew *crew)
+{
+	if (crew->is_dismissed)
+		return;
+	if (crew->wants_sender)
+		start(crew, SENDER,
+		      (const char *[]){ crew->reeve_send, "-C", crew->folder, "--items", NULL });
+	crew->wants_sender = false;
+	while (crew->jobs < crew->job_limit && crew->waiting.length) {
+		g_autofree char *name = g_queue_pop_head(&crew->waiting);
+
+		crew->jobs += start(
+			crew, name,
+			(const char *[]){ crew->reeve, "-C", crew->folder, "job", name, NULL });
+	}
+	if (crew->wants_alarms && !json_object_get(crew->running, TELLER))
+		start_teller(crew);
+}
+
+/* Returns whether the plan is spent. */
+static bool note_end(Crew *crew, const char *name, int status)
+{
+	bool is_sender = g_str_equal(name, SENDER), is_trouble = status > 1;
+	g_autofree char *cause = g_strdup_printf(
+		"the process for %s ended with status %d; see what reeve tick prints", name,
+		status);
+
+	if (g_str_equal(name, TELLER)) {
+		if (is_trouble)
+			print_error("%s", cause);
+		crew->is_well = status == 0;
+		return false;
+	}
+	crew->jobs -= !is_sender;
+	if (is_trouble)
+		json_set_text(crew->troubles, name, cause);
+	else
+		json_object_del(crew->troubles, name);
+	if (crew->once || is_trouble || (is_sender && status))
+		rest(crew, name);
+	crew->wants_alarms |= status || !crew->waiting.length;
+	return !crew->waiting.length;
+}
+
+bool crew_reap(Crew *crew)
+{
+	bool is_spent = false;
+	const char *name;
+	json_t *pid;
+	void *next;
+
+	json_object_foreach_safe (crew->running, next, name, pid) {
+		siginfo_t ended = { 0 };
+
+		waitid(P_PID, (id_t)json_integer_value(pid), &ended, WEXITED | WNOHANG | WNOWAIT);
+		if (!ended.si_pid)
+			continue;
+		is_spent |= note_end(crew, name, process_wait(ended.si_pid));
+		json_object_del(crew->running, name);
+	}
+	return is_spent;
+}
+
+void crew_dismiss(Crew *crew)
+{
+	const char *name;
+	json_t *pid;
+
+	crew->is_dismissed = true;
+	json_object_foreach (crew->running, name, pid)
+		kill((pid_t)json_integer_value(pid), SIGTERM);
+}
+
+bool crew_is_idle(const Crew *crew)
+{
+	return !json_object_size(crew->running);
+}
+
+bool crew_is_well(const Crew *crew)
+{
+	return crew->is_well;
+}

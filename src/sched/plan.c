@@ -1,0 +1,161 @@
+#include "sched/plan.h"
+
+#include "base/clock.h"
+#include "health/pulse.h"
+#include "health/roster.h"
+#include "office/switch.h"
+#include "outbox/item.h"
+#include "outbox/journal.h"
+#include "proposal/record.h"
+#include "proposal/settle.h"
+#include "repo/branch.h"
+#include "run/due.h"
+#include "run/runlog.h"
+#include "source/maildir.h"
+
+enum {
+	/* Nothing tells us when another process lets go of a lock. */
+	LOCK_RECHECK = 2,
+};
+
+void plan_clear(Plan *plan)
+{
+	g_clear_pointer(&plan->jobs, g_ptr_array_unref);
+	g_clear_pointer(&plan->files, g_ptr_array_unref);
+	g_clear_pointer(&plan->folders, g_ptr_array_unref);
+}
+
+static void wake_at(Plan *plan, gint64 time)
+{
+	if (time > clock_now() && (!plan->wake || time < plan->wake))
+		plan->wake = time;
+}
+
+static bool is_free(Plan *plan, const char *lock)
+{
+	if (!file_is_locked(lock))
+		return true;
+	wake_at(plan, clock_now() + LOCK_RECHECK);
+	return false;
+}
+
+static void list_inputs(Plan *plan, const Office *office)
+{
+	const char *git_dir = git_repository_commondir(office->repo);
+
+	g_ptr_array_add(plan->files, g_strconcat(git_dir, BRANCH_LOCAL, office->branch, NULL));
+	g_ptr_array_add(plan->files, g_build_filename(git_dir, "packed-refs", NULL));
+	g_ptr_array_add(plan->files, g_build_filename(git_dir, "index", NULL));
+	g_ptr_array_add(plan->files, host_path(office->host, "ledger", NULL));
+	g_ptr_array_add(plan->folders, g_build_filename(office_folder(office), "arm", NULL));
+}
+
+static bool plan_sender(Plan *plan, const Snapshot *snapshot, GError **error)
+{
+	g_autoptr(GError) trouble = NULL;
+	g_autofree char *lock = journal_lock_path(snapshot->office->host);
+
+	bool is_stopped = arming_check(snapshot, SWITCH_SENDER, true, NULL) != STOP_NONE;
+
+	plan->stopped += is_stopped;
+	if (is_stopped || !is_free(plan, lock))
+		return true;
+
+	g_autoptr(GPtrArray) items = items_list(snapshot, false, &trouble, error);
+
+	for (guint i = 0; items && i < items->len; i++) {
+		const Item *item = items->pdata[i];
+
+		plan->send = plan->send || item_is_due(item, true);
+		if (item->state == ITEM_FLAGGED)
+			wake_at(plan, MAX(item->message->not_before, item->next_try));
+	}
+	return items != NULL;
+}
+
+/* From now its lateness is being cured, which holds its alarm off for one grace. */
+static bool mark_queued(Office *office, const GPtrArray *names, GError **error)
+{
+	g_auto(Transaction) transaction = store_begin(office->store, error);
+
+	for (guint i = 0; transaction && i < names->len; i++) {
+		g_autoptr(json_t) pulse = pulse_get(office, names->pdata[i], error);
+
+		if (!pulse)
+			return false;
+		json_set_int(pulse, "queued", clock_now());
+		if (!pulse_put(office->store, names->pdata[i], pulse, error))
+			return false;
+	}
+	return transaction && store_commit(&transaction, error);
+}
+
+static bool plan_member(Plan *plan, GPtrArray *newly_queued, const Snapshot *snapshot,
+			const Member *member, GError **error)
+{
+	const Component *component = member->component;
+	Due due;
+
+	plan->stopped += member->stop != STOP_NONE;
+	if (member->stop == STOP_PAUSED)
+		wake_at(plan, arming_pause(snapshot, member->name).until);
+	if (!component || !component_is_ready(component) || member->stop != STOP_NONE)
+		return true;
+	if (component->each && !component->cron)
+		g_ptr_array_extend_and_steal(plan->folders, maildir_folders(component->each));
+	if (!due_find(&due, snapshot, component, member->pulse, error))
+		return false;
+	wake_at(plan, due.next);
+
+	g_autofree char *lock = due_lock_path(snapshot->office->host, member->name);
+
+	if (!due.trigger || !is_free(plan, lock))
+		return true;
+	g_ptr_array_add(plan->jobs, g_strdup(member->name));
+	if (!json_get_int(member->pulse, "queued"))
+		g_ptr_array_add(newly_queued, member->name);
+	return true;
+}
+
+static bool plan_components(Plan *plan, const Snapshot *snapshot, GError **error)
+{
+	g_autoptr(GPtrArray) roster = roster_take(snapshot, true, error);
+	g_autoptr(GPtrArray) newly_queued = g_ptr_array_new();
+
+	for (guint i = 0; roster && i < roster->len; i++)
+		if (!plan_member(plan, newly_queued, snapshot, roster->pdata[i], error))
+			return false;
+	return roster && (!newly_queued->len || mark_queued(snapshot->office, newly_queued, error));
+}
+
+static bool keep_books(Office *office, GError **error)
+{
+	g_auto(Fd) lock = record_lock(office, error);
+
+	return lock >= 0 && settle_record(office, NULL, error) && pulse_publish(office, error) &&
+	       runlog_prune(office->store, error);
+}
+
+bool plan_make(Plan *out, const char *folder, GError **error)
+{
+	g_autoptr(Office) office = office_open(folder, error);
+
+	*out = (Plan){ .jobs = g_ptr_array_new_with_free_func(g_free),
+		       .files = g_ptr_array_new_with_free_func(g_free),
+		       .folders = g_ptr_array_new_with_free_func(g_free) };
+	if (!office || !office_require_host(office, error))
+		return false;
+	list_inputs(out, office);
+
+	g_autoptr(Snapshot) snapshot = snapshot_take(office, error);
+
+	if (!snapshot)
+		return false;
+	out->tip = snapshot->tip;
+
+	/* Trouble with one of them must not stop the other. */
+	bool planned = plan_components(out, snapshot, error);
+
+	return plan_sender(out, snapshot, planned ? error : NULL) && planned &&
+	       keep_books(office, error);
+}

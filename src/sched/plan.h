@@ -1,0 +1,20 @@
+/* What there is to do now. Making a plan also does the office's bookkeeping: it records people's
+ * decisions, takes up new expectations and publishes the beats. It starts nothing. */
+#pragma once
+
+#include "repo/repo.h"
+
+typedef struct {
+	GPtrArray *jobs; /* the names of the components that are due and not running */
+	bool send;
+	gint64 wake; /* when time alone changes the plan, or 0 */
+	git_oid tip;
+	unsigned stopped; /* how many are disarmed or paused, which can change without a commit */
+	/* The files and folders whose change would change it too. */
+	GPtrArray *files, *folders;
+} Plan;
+
+/* Leaves no handle open. Even on failure, *out holds what could be planned. */
+bool plan_make(Plan *out, const char *folder, GError **error);
+void plan_clear(Plan *plan);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Plan, plan_clear)
