@@ -3,8 +3,9 @@
 #include "base/clock.h"
 #include "repo/branch.h"
 #include "repo/logbook.h"
+#include "trust/squash.h"
 
-#define RECORD_BRANCH "reeve/proposals"
+#define RECORD_BRANCH PROPOSALS_BRANCH
 #define INDEXED_KEY "proposals-indexed"
 
 Fd record_lock(const Office *office, GError **error)

@@ -1,6 +1,7 @@
 #include "trust/proof.h"
 
 #include "office/protected.h"
+#include "trust/squash.h"
 
 #include <string.h>
 
@@ -14,6 +15,11 @@ static bool takes_protected(const char *path, bool is_folder, const void *data G
 	return is_folder || path_is_protected(path);
 }
 
+static bool takes_rules(const char *path, bool is_folder, const void *data)
+{
+	return !g_str_equal(path, "outbox") && takes_protected(path, is_folder, data);
+}
+
 bool proof_is_from_agent(const git_commit *commit)
 {
 	return g_str_has_suffix(git_commit_author(commit)->email, "@" REPO_BOT_DOMAIN) ||
@@ -25,6 +31,17 @@ static bool hold(Store *store, const Change *change, const char *why, GError **e
 	return store_run(store, error, "INSERT OR IGNORE INTO holds VALUES (?, ?, ?, ?, ?)",
 			 TEXT(change->path), TEXT(HEX(&change->new.id)), TEXT(HEX(&change->old.id)),
 			 NUMBER(change->old.mode), TEXT(why));
+}
+
+/* What is made out of held content is held too, unless it only puts the earlier content back. */
+static bool inherit(Store *store, const Change *change, const Entry *source, GError **error)
+{
+	return store_run(store, error,
+			 "INSERT OR IGNORE INTO holds SELECT path, ?2, ?3, ?4, why FROM holds"
+			 " WHERE path = ?1 AND blob = ?5 AND NOT EXISTS"
+			 " (SELECT 1 FROM holds WHERE path = ?1 AND old_blob = ?2)",
+			 TEXT(change->path), TEXT(HEX(&change->new.id)), TEXT(HEX(&change->old.id)),
+			 NUMBER(change->old.mode), TEXT(HEX(&source->id)));
 }
 
 /* The one protected change that a proposal makes is to add its own item. */
@@ -100,6 +117,9 @@ static bool judge_merged_path(Store *store, const git_commit *merge, const Chang
 			return false;
 		if (!entry_equal(&origin, &other) && !entry_equal(&origin, &change->old)) {
 			why = is_item ? blended : why;
+			if (!inherit(store, change, &change->old, error) ||
+			    !inherit(store, change, &other, error))
+				return false;
 			continue;
 		}
 		/* One side at most touched this path, so the rest came from elsewhere: a rename
@@ -125,7 +145,27 @@ static bool judge_merge(Store *store, const git_commit *merge, GError **error)
 	return changes != NULL;
 }
 
-static bool judge(Office *office, const git_oid *id, GError **error)
+/* *candidates is read on first need: few commits edit a protected file. */
+static bool judge_edits(Store *store, const git_commit *commit, json_t **candidates, GError **error)
+{
+	g_autoptr(GPtrArray) changes = tree_changes_of(commit, takes_rules, NULL, error);
+
+	for (guint i = 0; changes && i < changes->len; i++) {
+		const Change *change = changes->pdata[i];
+
+		if (!change->old.mode || !change->new.mode)
+			continue;
+		if (!*candidates)
+			*candidates = squash_candidates(git_commit_owner(commit));
+		if (squash_carries(*candidates, commit, change)
+			    ? !hold(store, change, carried, error)
+			    : !inherit(store, change, &change->old, error))
+			return false;
+	}
+	return changes != NULL;
+}
+
+static bool judge(Office *office, const git_oid *id, json_t **candidates, GError **error)
 {
 	g_autoptr(git_commit) commit = repo_commit(office->repo, id, error);
 
@@ -135,6 +175,8 @@ static bool judge(Office *office, const git_oid *id, GError **error)
 		return judge_merge(office->store, commit, error);
 	if (proof_is_from_agent(commit))
 		return judge_replay(office->store, commit, error);
+	if (!judge_edits(office->store, commit, candidates, error))
+		return false;
 
 	g_auto(GStrv) accepted = repo_trailers(commit, TRAILER_ACCEPT);
 	g_auto(GStrv) retired = repo_trailers(commit, TRAILER_RETIRE);
@@ -174,9 +216,10 @@ static bool catch_up(Office *office, const git_oid *tip, GError **error)
 	g_autoptr(GArray) ids = transaction && proof_judged(&judged, office, error)
 					? repo_commits_since(office->repo, tip, &judged, error)
 					: NULL;
+	g_autoptr(json_t) candidates = NULL;
 
 	for (guint i = 0; ids && i < ids->len; i++)
-		if (!judge(office, &g_array_index(ids, git_oid, i), error))
+		if (!judge(office, &g_array_index(ids, git_oid, i), &candidates, error))
 			return false;
 	return ids && store_set(office->store, JUDGED_KEY, HEX(tip), error) &&
 	       store_commit(&transaction, error);

@@ -1,0 +1,69 @@
+#include "trust/squash.h"
+
+#include "base/clock.h"
+#include "repo/branch.h"
+#include "repo/logbook.h"
+#include "repo/merge.h"
+
+json_t *squash_candidates(git_repository *repo)
+{
+	json_t *candidates = json_object();
+	git_oid tip, none = { 0 };
+	bool from_start;
+	g_autoptr(json_t) entries =
+		branch_tip(&tip, repo, BRANCH_LOCAL, PROPOSALS_BRANCH, NULL)
+			? logbook_read(&from_start, repo, PROPOSALS_BRANCH, &tip, &none, NULL)
+			: NULL;
+
+	json_each (entry, entries) {
+		const char *id = json_get_text(entry, "id");
+		const json_t *earlier = json_object_get(candidates, id);
+
+		if (earlier)
+			json_set_text(entry, "head", json_get_text(earlier, "head"));
+		if (json_says(entry, "state", "approved"))
+			json_object_del(candidates, id);
+		else
+			json_object_set(candidates, id, entry);
+	}
+	return candidates;
+}
+
+static bool skips_outbox(const char *path, bool is_folder G_GNUC_UNUSED,
+			 const void *data G_GNUC_UNUSED)
+{
+	return !g_str_equal(path, "outbox");
+}
+
+static bool brings_edit_of(git_repository *repo, const git_oid *head, const Change *change)
+{
+	g_autoptr(git_commit) commit = repo_commit(repo, head, NULL);
+	g_autoptr(GPtrArray) edits =
+		commit ? tree_changes_of(commit, skips_outbox, NULL, NULL) : NULL;
+
+	for (guint i = 0; edits && i < edits->len; i++) {
+		const Change *edit = edits->pdata[i];
+
+		/* A file has an edit in it when making that edit again changes nothing. */
+		if (edit->old.mode && merge_gives(repo, edit, &change->new, &change->new) &&
+		    !merge_gives(repo, edit, &change->old, &change->old))
+			return true;
+	}
+	return false;
+}
+
+bool squash_carries(const json_t *candidates, const git_commit *commit, const Change *change)
+{
+	const char *id;
+	json_t *proposal;
+
+	json_object_foreach ((json_t *)candidates, id, proposal) {
+		git_oid head = repo_parse_id(json_get_text(proposal, "head"));
+		bool is_live = json_says(proposal, "state", "open") ||
+			       json_get_int(proposal, "changed") > git_commit_time(commit) - WEEK;
+
+		if (is_live && brings_edit_of(git_commit_owner(commit), &head, change))
+			return true;
+	}
+	return false;
+}
