@@ -25,6 +25,9 @@ bool cmd_accept(Call *call, GError **error)
 {
 	const char *path = call->args[0];
 
+	if (!call->office->host)
+		return fail(error, ERROR_INVALID,
+			    "only the host knows what is held; run reeve accept there");
 	if (!path) {
 		list_held(call);
 		return true;

@@ -2,19 +2,35 @@
 #include "proposal/record.h"
 #include "proposal/review.h"
 #include "proposal/settle.h"
+#include "repo/branch.h"
 #include "repo/merge.h"
+#include "trust/proof.h"
 
 enum {
 	CONTEXT_LINES = 3,
 };
 
+/* A person may have rebased it, or added commits of their own. */
+static git_commit *find_agents_commit(git_repository *repo, const json_t *proposal)
+{
+	git_oid head = record_id(proposal, "head"), base = record_id(proposal, "base");
+	g_autoptr(GArray) ids = repo_commits_since(repo, &head, &base, NULL);
+
+	for (guint i = 0; ids && i < ids->len; i++) {
+		g_autoptr(git_commit) commit =
+			repo_commit(repo, &g_array_index(ids, git_oid, i), NULL);
+		g_auto(GStrv) named = commit ? repo_trailers(commit, TRAILER_PROPOSAL) : NULL;
+
+		if (named && g_strv_contains((const char **)named, json_get_text(proposal, "id")))
+			return g_steal_pointer(&commit);
+	}
+	return NULL;
+}
+
 /* The commit quotes what the proposal answers, line by line. */
 static char *read_grounds(git_repository *repo, const json_t *proposal)
 {
-	git_oid id = record_id(proposal, "head"), base = record_id(proposal, "base");
-	g_autoptr(GArray) ids = repo_commits_since(repo, &id, &base, NULL);
-	g_autoptr(git_commit) commit =
-		repo_commit(repo, ids && ids->len ? &g_array_index(ids, git_oid, 0) : &id, NULL);
+	g_autoptr(git_commit) commit = find_agents_commit(repo, proposal);
 	g_auto(GStrv) lines = g_strsplit(commit ? git_commit_message(commit) : "", "\n", -1);
 	GString *grounds = g_string_new(NULL);
 
@@ -38,7 +54,7 @@ static char *read_diff(git_repository *repo, const GPtrArray *changes, GError **
 	return g_string_free(g_steal_pointer(&diff), false);
 }
 
-static void print_proposal(const json_t *shown)
+static void print_proposal(const Office *office, const json_t *shown)
 {
 	const char *id = json_get_text(shown, "id"), *grounds = json_get_text(shown, "grounds");
 
@@ -50,7 +66,8 @@ static void print_proposal(const json_t *shown)
 	if (json_get_text(shown, "obstacle"))
 		print("\nIt cannot be approved as it is: %s\n", json_get_text(shown, "obstacle"));
 	else if (json_says(shown, "state", "open"))
-		print("\nTo approve: reeve approve %s, or git merge %s\n", id,
+		print("\nTo approve: reeve approve %s, or git merge %s%s\n", id,
+		      g_str_equal(office->space, BRANCH_FETCHED) ? "origin/" : "",
 		      json_get_text(shown, "branch"));
 }
 
@@ -76,6 +93,6 @@ bool cmd_show(Call *call, GError **error)
 	if (call->options.json)
 		print_json(shown);
 	else
-		print_proposal(shown);
+		print_proposal(call->office, shown);
 	return true;
 }

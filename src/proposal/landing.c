@@ -5,7 +5,7 @@
 
 typedef struct {
 	json_t *proposal;
-	git_oid head;
+	git_oid head, base;
 	char *item_path;
 	GPtrArray *changes;
 } Candidate;
@@ -85,8 +85,10 @@ static bool search_commit(git_repository *repo, const git_oid *id, GArray *candi
 		if (!landed && !candidate->changes)
 			candidate->changes =
 				landing_changes(repo, candidate->proposal, trusted, NULL);
+		/* The same change may have been made, and undone, before it was proposed. */
 		if (landed ||
-		    (candidate->changes && makes_same_changes(repo, candidate->changes, made))) {
+		    (candidate->changes && makes_same_changes(repo, candidate->changes, made) &&
+		     !repo_contains(repo, &candidate->base, id))) {
 			json_object_set_new(candidate->proposal, "landed", json_true());
 			g_array_remove_index_fast(candidates, i);
 		}
@@ -106,6 +108,7 @@ bool landing_find(git_repository *repo, const json_t *proposals, const git_oid *
 		Candidate candidate = {
 			.proposal = proposal,
 			.head = record_id(proposal, "head"),
+			.base = record_id(proposal, "base"),
 			.item_path =
 				g_strdup_printf("outbox/%s.txt", json_get_text(proposal, "id")),
 		};

@@ -39,10 +39,15 @@ static void add_grounds(GString *message, const char *grounds)
 
 static char *commit_message(const Origin *origin, const Finding *finding, const json_t *proposal)
 {
-	GString *message = g_string_new(json_get_text(proposal, "title"));
+	const char *title = json_get_text(proposal, "title");
+	GString *message = g_string_new(NULL);
 	g_autofree char *model = text_line(origin->model ? origin->model : "none", TITLE_LIMIT);
 
-	g_string_append(message, "\n\n");
+	/* Nor may its title pass for a trailer, or for a line of the grounds. */
+	if (g_str_has_prefix(title, "Reeve-") || title[0] == '>')
+		g_string_printf(message, "\"%s\"\n\n", title);
+	else
+		g_string_printf(message, "%s\n\n", title);
 	if (!text_is_blank(finding->grounds))
 		add_grounds(message, finding->grounds);
 	g_string_append_printf(

@@ -147,6 +147,7 @@ static bool decide(Survey *survey, const git_oid *settled, GError **error)
 				next = transitions[i].after[seen];
 		if (next) {
 			json_set_text(proposal, "state", next);
+			json_object_del(proposal, "reason");
 			json_set_int(proposal, "changed", clock_now());
 			json_object_set_new(proposal, "decided", json_true());
 		}

@@ -109,7 +109,17 @@ bool person_commit(git_oid *out, git_repository *repo, const PersonCommit *commi
 		return fail_prefix(error, "git could not commit: ");
 	*out = repo_parse_id(id);
 
-	const char *forward[] = { "merge", "-q", "--ff-only", "--no-overwrite-ignore", id, NULL };
+	/* Git's configuration could turn this into a squash, or stash work and fail to restore it.
+	 */
+	const char *forward[] = { "merge",
+				  "-q",
+				  "--ff-only",
+				  "--no-squash",
+				  "--commit",
+				  "--no-autostash",
+				  "--no-overwrite-ignore",
+				  id,
+				  NULL };
 	const char *update[] = { "update-ref", "-m", "reeve", ref, id, HEX(commit->tip), NULL };
 
 	if (checkout ? force_paths(checkout, id, commit->forced, error) &&
