@@ -44,6 +44,24 @@ static json_t *missing_from(json_t *set, const json_t *other)
 	return lines;
 }
 
+/* A pause that goes is a gain, as a switch that comes is. */
+static void add_pauses(json_t *set, const Rules *rules, const Rules *other)
+{
+	g_auto(GStrv) files = files_list(&other->files, "arm");
+	g_auto(GStrv) own = files_list(&rules->files, "arm");
+
+	for (char **file = files; *file; file++) {
+		if (!g_str_has_suffix(*file, PAUSED_SUFFIX) ||
+		    g_strv_contains((const char **)own, *file))
+			continue;
+
+		g_autofree char *line = g_strdup_printf(
+			"%.*s: not paused", (int)(strlen(*file) - strlen(PAUSED_SUFFIX)), *file);
+
+		json_set_text(set, line, NULL);
+	}
+}
+
 static json_t *compare(const Call *call, const Rules *rules, GError **error)
 {
 	g_autoptr(git_object) revision = NULL;
@@ -58,9 +76,12 @@ static json_t *compare(const Call *call, const Rules *rules, GError **error)
 	g_autoptr(json_t) before = earlier ? gather_powers(earlier) : NULL;
 	g_autoptr(json_t) after = gather_powers(rules);
 
-	return before ? json_pack("{s:o, s:o}", "gains", missing_from(after, before), "loses",
-				  missing_from(before, after))
-		      : NULL;
+	if (!before)
+		return NULL;
+	add_pauses(before, earlier, rules);
+	add_pauses(after, rules, earlier);
+	return json_pack("{s:o, s:o}", "gains", missing_from(after, before), "loses",
+			 missing_from(before, after));
 }
 
 static void print_as_json(const GPtrArray *problems, json_t *difference)

@@ -80,6 +80,7 @@ static void read_program(Component *component, const Rules *rules, const Fields 
 	const char *model = field_peek(fields, "model");
 
 	component->run = field_list(fields, "run");
+	component->run_line = run ? run->line : 0;
 	if (run && (!component->run[0] || (run->text && strchr(run->text, ' '))))
 		field_problem(fields, "run", "run takes a list, such as [sh, /agent/audit.sh]");
 	if (!model)
@@ -128,10 +129,6 @@ static void read_outputs(Component *component, const Rules *rules, const Fields 
 			 catalog_use(rules->channels, *name, fields, "channels", component->setup));
 	component->writes = rules_patterns(&rules->files, fields, "writes");
 	component->writes_line = writes ? writes->line : 0;
-	for (char **pattern = component->writes; *pattern; pattern++)
-		if (strchr(*pattern, '{'))
-			field_problem(fields, "writes",
-				      "only reads may use {from} or {from_domain}");
 	component->max_open = field_number(fields, "max_open", 1, 100000, DEFAULT_MAX_OPEN);
 	component->simulate = field_bool(fields, "simulate");
 }

@@ -25,7 +25,7 @@ typedef struct {
 	char *memory; /* NULL when it has none */
 
 	GStrv reads, writes;
-	unsigned writes_line;
+	unsigned run_line, writes_line;
 	GPtrArray *sources;  /* of Source, `each` among them */
 	GPtrArray *channels; /* of Channel */
 	GStrv secrets;

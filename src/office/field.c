@@ -130,7 +130,10 @@ GStrv field_list(const Fields *fields, const char *key)
 	g_autoptr(GStrvBuilder) texts = g_strv_builder_new();
 	const Node *node = node_get(fields->map, key);
 
-	if (node && node->text)
+	if (node && node->text && strstr(node->text, ", "))
+		field_problem(fields, key, "%s: write a list in brackets, as in [a.csv, b.csv]",
+			      key);
+	else if (node && node->text)
 		g_strv_builder_add(texts, node->text);
 	for (guint i = 0; node && i < node->items->len; i++) {
 		const Node *item = node->items->pdata[i];

@@ -11,7 +11,7 @@ enum {
 
 typedef struct {
 	yaml_parser_t yaml;
-	const char *path;
+	const char *path, *text;
 	unsigned first_line;
 	GPtrArray *problems;
 } Parser;
@@ -53,12 +53,31 @@ static bool refuse(Parser *parser, yaml_mark_t mark, const char *why)
 	return false;
 }
 
+static yaml_mark_t mark_at(const Parser *parser, size_t offset)
+{
+	yaml_mark_t mark = { 0 };
+
+	for (size_t i = 0; i < offset && parser->text[i]; i++)
+		mark.line += parser->text[i] == '\n';
+	return mark;
+}
+
 static bool next(Parser *parser, yaml_event_t *event)
 {
 	yaml_event_delete(event);
 	if (yaml_parser_parse(&parser->yaml, event))
 		return true;
-	problems_add(parser->problems, parser->path, line_of(parser, parser->yaml.problem_mark),
+
+	yaml_mark_t mark = parser->yaml.problem_mark;
+	const char *pasted = strstr(parser->text, ":\u00a0");
+
+	if (pasted)
+		return refuse(parser, mark_at(parser, (size_t)(pasted - parser->text)),
+			      "the space after the colon is a no-break space; type it again");
+	/* For a bad character libyaml gives only an offset. */
+	if (parser->yaml.error == YAML_READER_ERROR)
+		mark = mark_at(parser, parser->yaml.problem_offset);
+	problems_add(parser->problems, parser->path, line_of(parser, mark),
 		     "not valid YAML: %s; indent with spaces, and put quotes around a value that "
 		     "has * @ { or \": \" in it",
 		     parser->yaml.problem ? parser->yaml.problem : "out of memory");
@@ -164,9 +183,26 @@ static Node *read_stream(Parser *parser)
 	return NULL;
 }
 
-Node *node_parse(const char *text, const char *path, unsigned first_line, GPtrArray *problems)
+/* libyaml takes a tab on an empty line, or before a comment, for indentation. */
+static char *without_idle_tabs(const char *text)
 {
-	Parser parser = { .path = path, .first_line = first_line, .problems = problems };
+	g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+
+	for (char **line = lines; *line; line++) {
+		size_t indent = strspn(*line, " \t");
+
+		if (!(*line)[indent] || (*line)[indent] == '#')
+			memset(*line, ' ', indent);
+	}
+	return g_strjoinv("\n", lines);
+}
+
+Node *node_parse(const char *saved, const char *path, unsigned first_line, GPtrArray *problems)
+{
+	g_autofree char *text = without_idle_tabs(saved);
+	Parser parser = {
+		.path = path, .text = text, .first_line = first_line, .problems = problems
+	};
 
 	yaml_parser_initialize(&parser.yaml);
 	yaml_parser_set_input_string(&parser.yaml, (const guchar *)text, strlen(text));

@@ -1,7 +1,10 @@
 #include "office/pattern.h"
 
+#include "base/text.h"
+
 #include <fnmatch.h>
 #include <limits.h>
+#include <locale.h>
 #include <string.h>
 
 enum {
@@ -20,12 +23,29 @@ static const char *check_name(const char *name, unsigned *deep)
 	return strstr(name, "**") ? "has ** inside a name; write it alone, as in a/**/*.csv" : NULL;
 }
 
+/* What comes with pasted text, and would make a pattern match nothing in silence. */
+static const char *check_pasted(const char *pattern)
+{
+	if (!*pattern)
+		return NULL;
+
+	gunichar first = g_utf8_get_char(pattern);
+	gunichar last = g_utf8_get_char(g_utf8_prev_char(pattern + strlen(pattern)));
+
+	if (text_find_invisible(pattern) || g_unichar_isspace(first) || g_unichar_isspace(last))
+		return "has a character that cannot be seen; type it again";
+	if (g_unichar_type(first) == G_UNICODE_INITIAL_PUNCTUATION &&
+	    g_unichar_type(last) == G_UNICODE_FINAL_PUNCTUATION)
+		return "is in curly quotes; use straight quotes";
+	return NULL;
+}
+
 char *pattern_normalise(const char *pattern, GError **error)
 {
 	g_autoptr(GString) normal =
 		g_string_new(pattern + (g_str_has_prefix(pattern, "./") ? 2 : 0));
 	g_autofree char *bound = pattern_bind(pattern, "a@b");
-	const char *wrong = NULL;
+	const char *wrong = check_pasted(pattern);
 	unsigned deep = 0;
 
 	if (!normal->len || g_str_has_suffix(normal->str, "/"))
@@ -34,6 +54,8 @@ char *pattern_normalise(const char *pattern, GError **error)
 		wrong = "starts with !, but patterns only add paths; list what is allowed";
 	else if (strpbrk(bound, "{}"))
 		wrong = "has braces, which are only for {from} and {from_domain}";
+	else if (g_str_has_prefix(pattern, "~/"))
+		wrong = "must be a path inside the office, not in a home folder";
 	else if (strchr(pattern, '\\'))
 		wrong = "has a backslash; separate folders with /";
 
@@ -47,6 +69,21 @@ char *pattern_normalise(const char *pattern, GError **error)
 	return NULL;
 }
 
+/* `?` is one character whatever the locale: under cron there is none. */
+static bool glob_matches(const char *glob, const char *text)
+{
+	static locale_t utf8;
+
+	if (!utf8)
+		utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+
+	locale_t usual = uselocale(utf8);
+	bool found = fnmatch(glob, text, 0) == 0;
+
+	uselocale(usual);
+	return found;
+}
+
 static bool name_matches(const char *pattern, size_t pattern_length, const char *name,
 			 size_t length)
 {
@@ -58,7 +95,7 @@ static bool name_matches(const char *pattern, size_t pattern_length, const char 
 		return false;
 	g_strlcpy(glob, pattern, pattern_length + 1);
 	g_strlcpy(text, name, length + 1);
-	return fnmatch(glob, text, 0) == 0;
+	return glob_matches(glob, text);
 }
 
 static const char *after_name(const char *end)

@@ -16,7 +16,9 @@ GStrv rules_patterns(const Files *files, const Fields *fields, const char *key)
 		g_autofree char *pattern = pattern_normalise(*text, &error);
 
 		field_take_error(fields, key, &error);
-		if (pattern && files_kind(files, pattern) == PATH_FOLDER)
+		if (pattern && strchr(pattern, '{') && !g_str_equal(key, "reads"))
+			field_problem(fields, key, "only reads may use {from} or {from_domain}");
+		else if (pattern && files_kind(files, pattern) == PATH_FOLDER)
 			field_problem(fields, key,
 				      "%s: %s is a folder; for its files write \"%s/**\"", key,
 				      pattern, pattern);

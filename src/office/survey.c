@@ -111,6 +111,19 @@ static void survey_memory(const Rules *rules, GPtrArray *problems)
 	}
 }
 
+/* The work tree would follow a link, but a commit's tree does not. */
+static void survey_folders(const Files *files, GPtrArray *problems)
+{
+	for (const char *const *name = WORDS("agents", "arm", "policies", "memory", "outbox");
+	     *name; name++) {
+		PathKind kind = files_kind(files, *name);
+
+		if (kind != PATH_ABSENT && kind != PATH_FOLDER)
+			problems_add(problems, *name, 1,
+				     "this must be a folder, not a file or a link; move it away");
+	}
+}
+
 GPtrArray *survey_office(const Rules *rules)
 {
 	GPtrArray *problems = problems_new();
@@ -120,6 +133,7 @@ GPtrArray *survey_office(const Rules *rules)
 	catalog_list_problems(rules->models, problems);
 	catalog_list_problems(rules->sources, problems);
 	catalog_list_problems(rules->channels, problems);
+	survey_folders(&rules->files, problems);
 	survey_policies(&rules->files, problems);
 	survey_agents(&rules->files, problems);
 	survey_switches(rules, problems);
@@ -139,6 +153,38 @@ static void survey_idle_rules(const Component *component, GPtrArray *problems)
 		problems_add(problems, component->path, MAX(component->writes_line, 1),
 			     "tier: read may not write or draft; use tier: draft, or remove writes "
 			     "and channels");
+}
+
+/* Its owner would believe that removing the switch stops it. */
+static void survey_idle_switch(const Files *files, const Component *component, GPtrArray *problems)
+{
+	g_autofree char *path = g_strconcat("arm/", component->name, NULL);
+
+	if (component->tier != TIER_EXECUTE && !component->problems->len &&
+	    files_kind(files, path) != PATH_ABSENT)
+		problems_add(problems, path, 1,
+			     "tier: %s runs with or without this file; remove it, and to stop the "
+			     "component run: reeve pause %s",
+			     tier_names[component->tier], component->name);
+}
+
+static void survey_program(const Files *files, const Component *component, GPtrArray *problems)
+{
+	g_autofree char *folder = g_strconcat("agents/", component->name, NULL);
+
+	for (char **word = component->run; *word; word++) {
+		if (!g_str_has_prefix(*word, "/agent/") || strpbrk(*word, " \n*?;"))
+			continue;
+
+		const char *name = *word + strlen("/agent/");
+		g_autofree char *path = g_build_filename(folder, name, NULL);
+		g_auto(GStrv) known = files_list(files, folder);
+		g_autofree char *hint = text_suggest(name, (const char **)known);
+
+		if (files_kind(files, path) == PATH_ABSENT)
+			problems_add(problems, component->path, component->run_line,
+				     "run: there is no %s%s", path, hint);
+	}
 }
 
 /* Messages' errors read "path:line: cause". */
@@ -194,6 +240,8 @@ GPtrArray *survey_all(const Rules *rules)
 
 		problems_extend(problems, component->problems);
 		survey_idle_rules(component, problems);
+		survey_idle_switch(&rules->files, component, problems);
+		survey_program(&rules->files, component, problems);
 	}
 	survey_outbox(rules, problems);
 	return problems;
