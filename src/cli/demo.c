@@ -49,9 +49,10 @@ bool cmd_demo(Call *call, GError **error)
 
 	g_autofree char *folder = g_dir_make_tmp("reeve-demo-XXXXXX", error);
 	bool went_well = folder && unpack(folder, error) && walk_through(call, folder, error);
+	g_autofree char *quoted = folder ? g_shell_quote(folder) : NULL;
 
 	if (folder && call->options.keep)
-		print("\nTo go on by yourself: export HOME=%s; cd ~/office\n", folder);
+		print("\nTo go on by yourself: export HOME=%s; cd ~/office\n", quoted);
 	else if (folder)
 		file_remove(AT_FDCWD, folder, NULL);
 	return went_well;

@@ -115,6 +115,22 @@ static void check_sources(json_t *findings, const Rules *rules)
 	}
 }
 
+static void check_setup(json_t *findings, const Rules *rules)
+{
+	g_autoptr(GPtrArray) components = component_load_all(rules);
+
+	for (guint i = 0; i < components->len; i++) {
+		const Component *component = components->pdata[i];
+
+		for (guint j = 0; j < component->setup->len; j++) {
+			g_autofree char *step = g_strdup_printf("for %s, %s", component->name,
+								(char *)component->setup->pdata[j]);
+
+			note(findings, "setup", "warn", step);
+		}
+	}
+}
+
 static void check_rules(json_t *findings, const Rules *rules)
 {
 	g_autoptr(GPtrArray) problems = survey_all(rules);
@@ -126,6 +142,7 @@ static void check_rules(json_t *findings, const Rules *rules)
 	     rules->alarm_channel ? rules->alarm_channel->name
 				  : "no route: declare a channel that reaches you, and add alarms: "
 				    "{channel: NAME} to " RULES_PATH);
+	check_setup(findings, rules);
 	check_secrets(findings, rules);
 	check_sources(findings, rules);
 }

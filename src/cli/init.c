@@ -32,8 +32,8 @@ static bool check_room(const Call *call, const char *folder, GError **error)
 		if (is_wanted(call, file) && lstat(path, &status) == 0)
 			return fail(
 				error, ERROR_INVALID,
-				"%s exists, and init overwrites nothing; to host an office that is "
-				"there, run: reeve trust",
+				"%s exists, and init overwrites nothing; move it, or to host an "
+				"office that is there, run: reeve trust",
 				path);
 	}
 	return true;
@@ -72,7 +72,9 @@ static char *describe_owner(const char *folder)
 
 static void fill_in(GString *text, const char *folder, const char *branch)
 {
-	g_autofree char *quoted = text_is_name(branch) ? g_strdup(branch) : quote(branch);
+	g_autofree char *quoted = text_is_name(branch) && !g_str_equal(branch, "null")
+					  ? g_strdup(branch)
+					  : quote(branch);
 	g_autofree char *branch_line = g_strconcat("branch: ", quoted, NULL);
 	g_autofree char *zone = local_zone(), *owner = describe_owner(folder);
 
@@ -101,15 +103,45 @@ static bool stage_starter(GPtrArray *changes, const Call *call, git_repository *
 }
 
 /* In a repository that exists, the branch that is checked out becomes the trusted one. */
+static char *find_branch(const char *folder, GError **error)
+{
+	char *branch = person_git(folder, WORDS("branch", "--show-current"), NULL, error);
+
+	if (!branch || (*branch && !branch_is_reeves(branch)))
+		return branch;
+	g_free(branch);
+	error_set(error, ERROR_INVALID,
+		  "%s is not on a branch that can be the trusted one; first run: git switch BRANCH",
+		  folder);
+	return NULL;
+}
+
+/* A file may be committed though it is gone from the work tree. */
+static bool check_committed(const Call *call, const git_tree *base, const char *branch,
+			    GError **error)
+{
+	if (files_kind(&(Files){ .tree = base }, RULES_PATH) != PATH_ABSENT)
+		return fail(error, ERROR_INVALID, "%s is an office already; run: reeve trust",
+			    branch);
+	for (const Embedded *file = embedded_files; file->path; file++)
+		if (is_wanted(call, file) &&
+		    files_kind(&(Files){ .tree = base }, file->path) != PATH_ABSENT)
+			return fail(
+				error, ERROR_INVALID,
+				"%s is committed on %s, and init overwrites nothing; move it first",
+				file->path, branch);
+	return true;
+}
+
 static bool commit_starter(const Call *call, const char *folder, GError **error)
 {
-	g_autofree char *branch =
-		person_git(folder, WORDS("symbolic-ref", "--short", "HEAD"), NULL, error);
+	g_autofree char *branch = find_branch(folder, error);
 	g_autoptr(git_repository) repo = branch ? repo_open(folder, error) : NULL;
 	g_autoptr(GPtrArray) changes = changes_new();
 	git_oid tip, tree, commit;
 
-	if (!repo || !branch_tip(&tip, repo, BRANCH_LOCAL, branch, error))
+	if (!repo || !branch_check_room(repo, error) ||
+	    !branch_tip(&tip, repo, BRANCH_LOCAL, branch, error))
 		return false;
 
 	g_autoptr(git_tree) base = git_oid_is_zero(&tip) ? NULL : tree_open(repo, &tip, error);
@@ -117,10 +149,7 @@ static bool commit_starter(const Call *call, const char *folder, GError **error)
 		.branch = branch, .tip = &tip, .tree = &tree, .message = "Open the office\n"
 	};
 
-	if (base && files_kind(&(Files){ .tree = base }, RULES_PATH) != PATH_ABSENT)
-		return fail(error, ERROR_INVALID, "%s is an office already; run: reeve trust",
-			    branch);
-	return (base || git_oid_is_zero(&tip)) &&
+	return (base ? check_committed(call, base, branch, error) : git_oid_is_zero(&tip)) &&
 	       stage_starter(changes, call, repo, branch, error) &&
 	       tree_apply(&tree, repo, base, changes, error) &&
 	       person_commit(&commit, repo, &first, error);
@@ -133,10 +162,11 @@ static bool make_repository(const char *folder, GError **error)
 	if (g_file_test(git_dir, G_FILE_TEST_EXISTS))
 		return true;
 
+	/* Whatever git's defaults are, these are the formats that libgit2 reads. */
+	const char *const *init = WORDS("-c", "init.defaultRefFormat=files", "init", "-q", "-b",
+					"main", "--object-format=sha1");
 	g_autofree char *output =
-		file_make_folder(folder, error)
-			? person_git(folder, WORDS("init", "-q", "-b", "main"), NULL, error)
-			: NULL;
+		file_make_folder(folder, error) ? person_git(folder, init, NULL, error) : NULL;
 
 	return output != NULL;
 }

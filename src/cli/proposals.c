@@ -21,7 +21,11 @@ json_t *proposals_describe(const json_t *proposal)
 bool cmd_proposals(Call *call, GError **error)
 {
 	bool all = call->options.all || call->options.json;
-	g_autoptr(json_t) proposals = settle_list(call->office, !all, error);
+	g_autoptr(json_t) proposals =
+		call->office->host ||
+				office_check_rules(call->office->repo, call->office->branch, error)
+			? settle_list(call->office, !all, error)
+			: NULL;
 	g_autoptr(json_t) list = json_array();
 
 	if (!proposals)

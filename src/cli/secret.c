@@ -29,9 +29,14 @@ static GBytes *ask(const char *name, const struct termios *terminal)
 
 static bool set(const char *name, GError **error)
 {
+	/* Before the value is typed, or it would be left on the screen. */
+	if (!text_is_name(name))
+		return fail(error, ERROR_INVALID,
+			    "a secret's name is lower-case letters, digits and hyphens");
+
 	struct termios terminal;
 	g_autoptr(GBytes) bytes =
-		text_is_name(name) && tcgetattr(STDIN_FILENO, &terminal) == 0
+		tcgetattr(STDIN_FILENO, &terminal) == 0
 			? ask(name, &terminal)
 			: file_read_fd(STDIN_FILENO, "the secret", SECRET_LIMIT, error);
 	g_autofree char *value = bytes ? text_decode(bytes, error) : NULL;
@@ -40,7 +45,12 @@ static bool set(const char *name, GError **error)
 		return false;
 	for (size_t size = strlen(value); size && value[size - 1] == '\n';)
 		value[--size] = '\0';
-	return secret_write(name, value, error);
+	if (!secret_write(name, value, error))
+		return false;
+	if (g_ascii_isspace(value[0]) || g_ascii_isspace(value[strlen(value) - 1]))
+		print_error(
+			"the value starts or ends with a blank; if that is a slip, set it again");
+	return true;
 }
 
 static void list(const Call *call)

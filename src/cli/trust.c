@@ -6,18 +6,6 @@
 #include "outbox/journal.h"
 #include "repo/branch.h"
 
-static bool check_is_office(git_repository *repo, const char *branch, const git_oid *tip,
-			    GError **error)
-{
-	g_autoptr(git_tree) tree = git_oid_is_zero(tip) ? NULL : tree_open(repo, tip, NULL);
-
-	return (tree && files_kind(&(Files){ .tree = tree }, RULES_PATH) != PATH_ABSENT) ||
-	       fail(error, ERROR_INVALID,
-		    "the branch %s has no " RULES_PATH
-		    "; commit one, or make an office with: reeve init",
-		    branch);
-}
-
 static bool record_host(const char *folder, GError **error)
 {
 	g_autoptr(git_repository) repo = repo_open(folder, error);
@@ -25,7 +13,7 @@ static bool record_host(const char *folder, GError **error)
 	git_oid tip;
 
 	if (!branch || !branch_tip(&tip, repo, BRANCH_LOCAL, branch, error) ||
-	    !check_is_office(repo, branch, &tip, error))
+	    !office_check_rules(repo, branch, error))
 		return false;
 
 	g_autoptr(Host) host = host_claim(repo, &tip);

@@ -29,7 +29,8 @@ const Command *usage_find(const char *name, GError **error)
 	}
 
 	g_auto(GStrv) known = g_strv_builder_end(names);
-	g_autofree char *hint = text_suggest(name, (const char **)known);
+	g_autofree char *hint = name[0] == '-' ? g_strdup("; options go after the command")
+					       : text_suggest(name, (const char **)known);
 
 	error_set(error, ERROR_USAGE, "unknown command \"%s\"%s", name, hint);
 	return NULL;

@@ -22,7 +22,7 @@ type_in reeve init --empty office
 cd office
 cp -R ../sample/office/. .
 if [ $# -gt 0 ]; then
-	printf 'default:\n  api: openai\n  url: %s\n  model: %s\n' "$1" "${2:-default}" >policies/models.yaml
+	printf 'default:\n  api: openai\n  url: "%s"\n  model: "%s"\n' "$1" "${2:-default}" >policies/models.yaml
 	sed -i -e '/^run:/d' -e '/^reads:/d' agents/replier.md
 fi
 say "Three agents and their data are copied in. Rules count once they are committed."

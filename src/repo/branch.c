@@ -82,6 +82,20 @@ bool branch_is_reeves(const char *name)
 	return g_str_has_prefix(name, "proposal/") || g_str_has_prefix(name, "reeve/");
 }
 
+bool branch_check_room(git_repository *repo, GError **error)
+{
+	static const char *const taken[] = { "proposal", "reeve" };
+	git_oid tip;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(taken); i++)
+		if (branch_tip(&tip, repo, BRANCH_LOCAL, taken[i], NULL) && !git_oid_is_zero(&tip))
+			return fail(error, ERROR_FAILED,
+				    "the branch %s is in the way of Reeve's own; run: git branch "
+				    "-m %s NAME",
+				    taken[i], taken[i]);
+	return true;
+}
+
 static int swap(git_repository *repo, const char *name, const git_oid *from, const git_oid *to)
 {
 	g_autoptr(git_reference) ref = NULL;
@@ -123,7 +137,14 @@ bool branch_move(git_repository *repo, const char *name, const git_oid *from, co
 		}
 		result = swap(repo, ref, from, to);
 	}
+	if (result == 0)
+		return true;
+
+	g_autoptr(GError) cause = NULL;
+
 	if (result == GIT_EMODIFIED || result == GIT_ENOTFOUND)
-		return fail(error, ERROR_BUSY, "someone else moved the branch %s; try again", name);
-	return result == 0 || repo_fail(error, "move the branch %s", name);
+		error_set(&cause, ERROR_BUSY, "someone else moved the branch %s; try again", name);
+	else
+		repo_set_error(&cause, "move the branch %s", name);
+	return branch_check_room(repo, error) && fail_with(error, &cause);
 }

@@ -19,5 +19,7 @@ char *branch_checkout(git_repository *repo, const char *name);
  * Success means on disk. */
 bool branch_move(git_repository *repo, const char *name, const git_oid *from, const git_oid *to,
 		 GError **error);
+/* Git cannot keep a branch `reeve` beside `reeve/ledger`: fails if such a one is in the way. */
+bool branch_check_room(git_repository *repo, GError **error);
 /* Whether branch_move would take this name. */
 bool branch_is_reeves(const char *name);

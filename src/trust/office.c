@@ -3,6 +3,22 @@
 #include "office/rules.h"
 #include "repo/branch.h"
 
+bool office_check_rules(git_repository *repo, const char *branch, GError **error)
+{
+	git_oid tip;
+
+	if (!branch_tip(&tip, repo, BRANCH_LOCAL, branch, error))
+		return false;
+
+	g_autoptr(git_tree) tree = git_oid_is_zero(&tip) ? NULL : tree_open(repo, &tip, NULL);
+
+	return (tree && files_kind(&(Files){ .tree = tree }, RULES_PATH) != PATH_ABSENT) ||
+	       fail(error, ERROR_INVALID,
+		    "the branch %s has no " RULES_PATH
+		    "; commit one, or make an office with: reeve init",
+		    branch);
+}
+
 char *office_named_branch(git_repository *repo, GError **error)
 {
 	git_oid head;
@@ -12,7 +28,13 @@ char *office_named_branch(git_repository *repo, GError **error)
 
 	g_autoptr(git_tree) tree = tree_open(repo, &head, error);
 	g_autoptr(Rules) rules = tree ? rules_load(&(Files){ .tree = tree }) : NULL;
+	g_autoptr(git_reference) current = NULL;
 
+	/* Broken rules may name no branch, and must not keep a clone from disarming. */
+	if (rules && rules->problems->len && !office_check_rules(repo, rules->branch, NULL) &&
+	    git_repository_head(&current, repo) == 0 && git_reference_is_branch(current) &&
+	    !branch_is_reeves(git_reference_shorthand(current)))
+		return g_strdup(git_reference_shorthand(current));
 	return rules ? g_strdup(rules->branch) : NULL;
 }
 

@@ -25,5 +25,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Office, office_free)
 bool office_require_host(const Office *office, GError **error);
 /* The branch that the rules in HEAD's commit call trusted. */
 char *office_named_branch(git_repository *repo, GError **error);
+/* Fails unless the repository has this branch, with an office's rules on it. */
+bool office_check_rules(git_repository *repo, const char *branch, GError **error);
 /* The work tree, or the repository itself when it is bare. */
 const char *office_folder(const Office *office);
