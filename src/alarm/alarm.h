@@ -1,5 +1,5 @@
-/* An alarm: {component, kind, message, since, incident, count}. The message says what stopped and
- * what to do, and holds no text of a model's or a stranger's. */
+/* An alarm: {component, kind, message, since, incident, count, retrying}. The message says what
+ * stopped and what to do, and holds no text of a model's or a stranger's. */
 #pragma once
 
 #include "base/json.h"

@@ -88,7 +88,9 @@ static void gather_alarms(News *news, json_t *incidents, const Overview *overvie
 		json_t *incident = json_object_get(incidents, json_get_text(alarm, "incident"));
 		bool is_new = is_worse(alarm, incident);
 
-		if (!is_new && !is_time_to_repeat(incident, now))
+		/* A reminder waits for the run that may clear it. */
+		if (!is_new &&
+		    (!is_time_to_repeat(incident, now) || json_object_get(alarm, "retrying")))
 			continue;
 
 		g_autofree char *line = alarm_format(alarm, overview->zone);
@@ -142,8 +144,9 @@ static const char *position(const Snapshot *snapshot, const char *name, bool has
 	return arming_switch_is_on(snapshot, name, NULL) ? "armed" : "disarmed";
 }
 
+/* `reminder` is the command that ends a stop which could be forgotten, or NULL. */
 static void note_position(News *news, json_t *known, const char *name, const char *now_is,
-			  bool remind, gint64 now)
+			  const char *reminder, gint64 now)
 {
 	const json_t *before = json_object_get(known, name);
 	bool is_default = g_str_equal(now_is, "running") || g_str_equal(now_is, "disarmed");
@@ -152,14 +155,20 @@ static void note_position(News *news, json_t *known, const char *name, const cha
 	if (has_changed)
 		g_string_append_printf(news->text, "%s is now %s.\n", name,
 				       g_str_equal(now_is, "running") ? "running again" : now_is);
-	else if (remind && before && ABS(now - json_get_int(before, "told")) >= WEEK)
-		g_string_append_printf(news->text, "%s is still %s; to go on, run: reeve %s %s\n",
-				       name, now_is,
-				       g_str_equal(now_is, "paused") ? "resume" : "arm", name);
+	else if (reminder && before && ABS(now - json_get_int(before, "told")) >= WEEK)
+		g_string_append_printf(news->text, "%s is still %s; to go on, run: %s\n", name,
+				       now_is, reminder);
 	else if (before || g_str_equal(now_is, "running"))
 		return;
 	json_object_set_new(known, name,
 			    json_pack("{s:s, s:I}", "is", now_is, "told", (json_int_t)now));
+}
+
+static bool is_paused_for_good(const Snapshot *snapshot, const char *name)
+{
+	Switch pause = arming_pause(snapshot, name);
+
+	return pause.exists && !pause.until;
 }
 
 static void note_switch(News *news, json_t *known, const Snapshot *snapshot, const char *name,
@@ -172,10 +181,21 @@ static void note_switch(News *news, json_t *known, const Snapshot *snapshot, con
 
 	if (went_quiet && g_str_equal(now_is, "armed"))
 		now_is = "disarmed";
-	note_position(news, known, name, now_is,
-		      g_str_equal(now_is, "paused") ? !arming_pause(snapshot, name).until
-						    : went_quiet,
-		      now);
+	/* A simulation beats as a real run does, so nothing else would tell of it. */
+	if (member && member->component->simulate && member->stop == STOP_NONE)
+		now_is = "only simulated";
+
+	g_autofree char *reminder = NULL;
+
+	if (g_str_equal(now_is, "paused") && is_paused_for_good(snapshot, name))
+		reminder = g_strconcat("reeve resume ",
+				       is_paused_for_good(snapshot, SWITCH_ALL) ? SWITCH_ALL : name,
+				       NULL);
+	else if (g_str_equal(now_is, "disarmed") && went_quiet)
+		reminder = g_strconcat(
+			"reeve arm ",
+			arming_switch_is_on(snapshot, name, NULL) ? SWITCH_MASTER : name, NULL);
+	note_position(news, known, name, now_is, reminder, now);
 }
 
 static void gather_switches(News *news, json_t *known, const Overview *overview, gint64 now)

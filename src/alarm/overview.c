@@ -126,7 +126,7 @@ static void judge_host(Overview *overview, const char *trouble)
 	if (damaged)
 		alarm_add(overview->alarms, ALARM_OFFICE, "damaged", 0,
 			  "the database was damaged and has been rebuilt from git, without its run "
-			  "logs; check the disk, then delete %s*",
+			  "logs; check the disk, then delete %s",
 			  damaged);
 }
 
@@ -158,7 +158,8 @@ void overview_watch(Overview *out, Office *office, gint64 within)
 	begin(out, office);
 	if (!judge_components(out, &error))
 		add_trouble(out, error->message);
-	if (out->last_tick + within <= clock_now())
+	/* A tick dated far ahead would otherwise vouch for the host until that day. */
+	if (ABS(clock_now() - out->last_tick) >= within)
 		alarm_add(out->alarms, ALARM_OFFICE, "host", out->last_tick,
 			  "%s, so nothing runs and the host can raise no alarm; check that "
 			  "machine, and "

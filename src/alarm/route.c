@@ -67,3 +67,11 @@ void route_find(Route *out, Office *office, const Snapshot *snapshot, bool even_
 	else if (!snapshot && office->host && proof_judged(&judged, office, NULL))
 		search_history(out, office, &judged, even_removed);
 }
+
+void route_recall(Route *out, Office *office, const char *commit)
+{
+	git_oid id = repo_parse_id(commit);
+
+	*out = (Route){ 0 };
+	search_history(out, office, &id, false);
+}

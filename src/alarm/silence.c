@@ -4,7 +4,6 @@
 #include "base/clock.h"
 #include "health/heartbeat.h"
 #include "health/outcome.h"
-#include "office/expect.h"
 #include "office/problem.h"
 #include "run/due.h"
 #include "source/cursor.h"
@@ -28,8 +27,8 @@ static json_t *find_vanished(const Case *it)
 	const char *lost = heartbeat_lost(it->pulse, it->component);
 
 	return lost ? alarm_add(it->alarms, it->name, "vanished", last_beat(it),
-				"it has lost its %s, and no longer runs; restore that, or if it is "
-				"meant to stop, run: reeve retire %s",
+				"it has lost its %s, so the runs that were expected will not come; "
+				"restore that, or if this was meant, run: reeve retire %s",
 				lost, it->name)
 		    : NULL;
 }
@@ -111,7 +110,7 @@ static gint64 oldest_event(const Case *it)
 	gint64 queued = json_get_int(it->pulse, "queued");
 
 	if (json_array_size(changes))
-		return queued ? queued : it->snapshot->committed;
+		return queued ? queued : roster_unseen_since(it->snapshot, it->snapshot->committed);
 	/* The mail is only on the host, and only the host's own state knows what was answered. */
 	if (!component->each || component->cron || !it->snapshot->office->host ||
 	    it->snapshot->office->store_error ||
@@ -119,7 +118,9 @@ static gint64 oldest_event(const Case *it)
 			    NULL) ||
 	    !mail.waiting->len)
 		return 0;
-	return ((Mail *)mail.waiting->pdata[0])->arrived;
+	return queued ? queued
+		      : roster_unseen_since(it->snapshot,
+					    ((Mail *)mail.waiting->pdata[0])->arrived);
 }
 
 static json_t *find_waiting(const Case *it)
@@ -140,18 +141,16 @@ static json_t *find_waiting(const Case *it)
 /* A metric's name is the agent's own text, so it is left to `reeve log`. */
 static json_t *find_zeroed(const Case *it)
 {
-	const char *metric;
-	json_t *since;
+	gint64 since = heartbeat_zeroed(it->pulse, it->component);
 
-	json_object_foreach (json_object_get(it->pulse, "zeroed"), metric, since)
-		if (!expect_covers(it->component->expect, metric))
-			return alarm_add(
-				it->alarms, it->name, "zeroed", json_integer_value(since),
-				"a count that had stayed above zero has fallen to zero, so it "
-				"may have lost its data; see: reeve log %s. If zero is normal, "
-				"say so: heartbeat: {expect: {NAME: \">= 0\"}}",
-				it->name);
-	return NULL;
+	if (!since)
+		return NULL;
+	return alarm_add(it->alarms, it->name, "zeroed", since,
+			 "a count that had stayed above zero has fallen to zero, so it "
+			 "may have lost its data; see: reeve log %s. If zero is normal, "
+			 "say so: heartbeat: {expect: {NAME: \">= 0\"}}. If the count is "
+			 "gone for good, run: reeve retire %s",
+			 it->name, it->name);
 }
 
 static const char *health_of(const Case *it, json_t *alarm)
@@ -159,6 +158,8 @@ static const char *health_of(const Case *it, json_t *alarm)
 	const char *outcome = json_get_text(it->pulse, "outcome");
 
 	json_object_set_new(alarm, "incident", json_text(it->name));
+	if (heartbeat_is_coming(it->pulse, it->now))
+		json_object_set_new(alarm, "retrying", json_true());
 	return json_says(alarm, "kind", "failing") && !outcome_is_success(outcome_named(outcome))
 		       ? outcome_names[outcome_named(outcome)]
 		       : json_get_text(alarm, "kind");
@@ -172,7 +173,7 @@ const char *silence_judge(json_t *alarms, const Snapshot *snapshot, const Member
 	const Case it = { .alarms = alarms,
 			  .snapshot = snapshot,
 			  .name = member->name,
-			  .retired = member->retired,
+			  .retired = json_get_text(member->pulse, "retired"),
 			  .component = member->component,
 			  .pulse = member->pulse,
 			  .now = clock_now() };

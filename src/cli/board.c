@@ -6,10 +6,6 @@
 #include "office/switch.h"
 #include "outbox/item.h"
 
-enum {
-	TICK_IS_LATE = 15 * MINUTE,
-};
-
 static bool is_armed(const Overview *overview, const char *name)
 {
 	return overview->snapshot && arming_switch_is_on(overview->snapshot, SWITCH_MASTER, NULL) &&
@@ -66,7 +62,7 @@ static json_t *gather_notes(const Overview *overview)
 		json_array_append_new(
 			notes, json_text("No tick has ever run, so nothing runs by itself. "
 					 "Start reeve daemon, or run reeve tick from cron."));
-	else if (overview->last_tick + TICK_IS_LATE <= clock_now())
+	else if (overview->last_tick + PULSE_TICK_IS_LATE <= clock_now())
 		json_array_append_new(
 			notes, json_sprintf("No tick has run for %s, so nothing is running by "
 					    "itself. Check reeve daemon, or the cron line.",

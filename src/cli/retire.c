@@ -3,7 +3,14 @@
 #include "health/roster.h"
 #include "trust/proof.h"
 
-static bool check_can_retire(const Call *call, const char *name, GError **error)
+static bool has_trigger(const Component *it)
+{
+	return it && component_is_ready(it) && (it->cron || it->each || it->on_changed[0]);
+}
+
+/* Sets *goes_on when only an expectation is retired: a schedule that events have replaced, or a
+ * count that is no longer reported. */
+static bool check_can_retire(bool *goes_on, const Call *call, const char *name, GError **error)
 {
 	g_autoptr(GPtrArray) roster = roster_take(call->snapshot, false, error);
 
@@ -13,8 +20,9 @@ static bool check_can_retire(const Call *call, const char *name, GError **error)
 
 		if (!g_str_equal(member->name, name))
 			continue;
-		return !it || !component_is_ready(it) || roster_needs_arming(it) ||
-		       !(it->cron || it->each || it->on_changed[0]) ||
+		*goes_on = has_trigger(it) && (heartbeat_lost(member->pulse, it) ||
+					       heartbeat_zeroed(member->pulse, it));
+		return *goes_on || !has_trigger(it) || roster_needs_arming(it) ||
 		       fail(error, ERROR_INVALID,
 			    "%s would go on running; first commit the removal of %s, or of its "
 			    "schedule:, each: and on:",
@@ -32,13 +40,20 @@ bool cmd_retire(Call *call, GError **error)
 	g_autofree char *subject = g_strconcat("Retire ", name, NULL);
 	g_autofree char *trailer = g_strconcat(TRAILER_RETIRE ": ", name, NULL);
 	g_autoptr(GPtrArray) changes = changes_new();
+	bool goes_on = false;
 
-	if (!check_can_retire(call, name, error) ||
-	    !commit_stage(changes, call, armed, NULL, error) ||
-	    !commit_stage(changes, call, paused, NULL, error) ||
-	    !commit_changes(call, changes, subject, trailer, error))
+	if (!check_can_retire(&goes_on, call, name, error))
 		return false;
-	print("Retired %s: no run of it is expected.\n", name);
+	if (!goes_on && (!commit_stage(changes, call, armed, NULL, error) ||
+			 !commit_stage(changes, call, paused, NULL, error)))
+		return false;
+	if (!commit_changes(call, changes, subject, trailer, error))
+		return false;
+	if (goes_on)
+		print("Retired what %s no longer does. It goes on under its present rules.\n",
+		      name);
+	else
+		print("Retired %s: no run of it is expected.\n", name);
 	switches_remind_clone(call);
 	return true;
 }

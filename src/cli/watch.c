@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/process.h"
 #include "cli/board.h"
+#include "health/pulse.h"
 
 #include <unistd.h>
 
@@ -39,6 +40,12 @@ bool cmd_watch(Call *call, GError **error)
 
 	if (!clock_parse_duration(&within, limit, error))
 		return fail_prefix(error, "--within: ");
+	if (within < PULSE_TICK_IS_LATE)
+		return fail(
+			error, ERROR_INVALID,
+			"--within must be at least %dm: an idle host writes to reeve/beats only "
+			"every %dm",
+			PULSE_TICK_IS_LATE / MINUTE, PULSE_PUBLISH_EVERY / MINUTE);
 	call->office = office_open(call->folder, error);
 	if (!call->office)
 		return false;

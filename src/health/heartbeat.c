@@ -1,6 +1,7 @@
 #include "health/heartbeat.h"
 
 #include "base/clock.h"
+#include "office/expect.h"
 
 enum {
 	/* As in cron, a clock that goes back further than this was wrong, and is not waited for. */
@@ -30,6 +31,17 @@ const char *heartbeat_lost(const json_t *pulse, const Component *component)
 	    !component->schedule)
 		return "trigger";
 	return NULL;
+}
+
+gint64 heartbeat_zeroed(const json_t *pulse, const Component *component)
+{
+	const char *metric;
+	json_t *since;
+
+	json_object_foreach (json_object_get(pulse, "zeroed"), metric, since)
+		if (!expect_covers(component->expect, metric))
+			return json_integer_value(since);
+	return 0;
 }
 
 static void take_retirement(json_t *pulse, const Component *component, const Circumstances *now)
@@ -68,7 +80,12 @@ static void suspend(json_t *pulse, const Component *component, gint64 until)
 void heartbeat_expect(json_t *pulse, const Component *component, const Circumstances *now)
 {
 	take_retirement(pulse, component, now);
-	if (!component || !component_is_ready(component) || heartbeat_lost(pulse, component))
+	if (!component || !component_is_ready(component))
+		return;
+	/* Events that take the place of a schedule work while its loss is still an alarm. */
+	if (component->on_changed[0] && !json_get_text(pulse, "commit"))
+		json_set_text(pulse, "commit", now->tip);
+	if (heartbeat_lost(pulse, component))
 		return;
 
 	const char *zone = g_time_zone_get_identifier(component->zone);
@@ -82,8 +99,6 @@ void heartbeat_expect(json_t *pulse, const Component *component, const Circumsta
 	json_object_set_new(pulse, "events", json_boolean(has_events(component)));
 	if (!component->on_changed[0])
 		json_object_del(pulse, "commit");
-	else if (!json_get_text(pulse, "commit"))
-		json_set_text(pulse, "commit", now->tip);
 	correct_clock(pulse, now->now);
 	suspend(pulse, component, now->stopped ? now->now : now->resumed - 1);
 	if (now->stopped)
@@ -135,7 +150,8 @@ static void record_metrics(json_t *pulse, const Beat *beat)
 	}
 	json_object_foreach (before, name, value)
 		if (json_integer_value(value) == STEADY_STREAK && !json_object_get(streaks, name) &&
-		    json_number_value(json_object_get(beat->metrics, name)) == 0)
+		    json_number_value(json_object_get(beat->metrics, name)) == 0 &&
+		    json_object_size(zeroed) < METRIC_LIMIT)
 			json_set_int(zeroed, name, beat->started);
 }
 

@@ -6,7 +6,7 @@
 /* What is true of a component now, besides its rules. */
 typedef struct {
 	gint64 now;
-	gint64 arrived;	     /* the latest that its rules can have arrived */
+	gint64 arrived;	     /* the earliest that its rules can have arrived */
 	const char *tip;     /* of the trusted branch */
 	const char *retired; /* the last commit that retired it, or NULL */
 	bool stopped;	     /* paused or disarmed */
@@ -18,6 +18,8 @@ typedef struct {
 void heartbeat_expect(json_t *pulse, const Component *component, const Circumstances *now);
 /* "file", "schedule", "trigger" or "set-up" when the component has lost that; else NULL. */
 const char *heartbeat_lost(const json_t *pulse, const Component *component);
+/* When a steady count that no `expect` rule speaks of fell to zero; else 0. */
+gint64 heartbeat_zeroed(const json_t *pulse, const Component *component);
 
 /* The slot to run now, or 0. Slots missed together give one. */
 gint64 heartbeat_due_slot(const json_t *pulse, const Component *component, gint64 now);

@@ -12,10 +12,6 @@
 #define PUBLISHED_KEY "beats-published"
 #define BEGUN_KEY "beats-begun"
 
-enum {
-	PUBLISH_EVERY = 10 * MINUTE,
-};
-
 static bool get_time(gint64 *out, Store *store, const char *key, GError **error)
 {
 	g_autofree char *text = NULL;
@@ -132,7 +128,7 @@ bool pulse_publish(Office *office, GError **error)
 
 	if (!rows)
 		return false;
-	if (!afresh && !json_array_size(rows) && ABS(now - published) < PUBLISH_EVERY)
+	if (!afresh && !json_array_size(rows) && ABS(now - published) < PULSE_PUBLISH_EVERY)
 		return store_commit(&transaction, error);
 	json_each (row, rows)
 		json_array_append_new(entries, json_pack("{s:s, s:o}", "component",

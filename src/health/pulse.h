@@ -14,8 +14,15 @@
  *   retired     the last retirement that was applied
  */
 #pragma once
+#include "base/clock.h"
 #include "office/component.h"
 #include "trust/snapshot.h"
+
+enum {
+	PULSE_PUBLISH_EVERY = 10 * MINUTE,
+	/* So a host that ticks every few minutes never looks older than this from a clone. */
+	PULSE_TICK_IS_LATE = 15 * MINUTE,
+};
 
 /* Name to pulse. A store that has none yet takes them from reeve/beats. */
 json_t *pulse_load_all(Office *office, GError **error);

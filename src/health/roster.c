@@ -25,14 +25,22 @@ static gint64 pause_end(const Snapshot *snapshot, const char *name, gint64 now)
 	return until <= now ? until : 0;
 }
 
-static Circumstances observe(const Snapshot *snapshot, const char *name, const char *tip)
+gint64 roster_unseen_since(const Snapshot *snapshot, gint64 dated)
 {
 	const Host *host = snapshot->office->host;
+	gint64 last_tick = 0;
+
+	pulse_last_tick(&last_tick, snapshot->office, NULL);
+	return MAX(MAX(dated, last_tick), host ? host->trusted_at : 1);
+}
+
+static Circumstances observe(const Snapshot *snapshot, const char *name, const char *tip)
+{
 	gint64 now = clock_now();
 	gint64 own = pause_end(snapshot, name, now), all = pause_end(snapshot, SWITCH_ALL, now);
 
 	return (Circumstances){ .now = now,
-				.arrived = MAX(snapshot->committed, host ? host->trusted_at : 1),
+				.arrived = roster_unseen_since(snapshot, snapshot->committed),
 				.tip = tip,
 				.resumed = MAX(own, all) };
 }

@@ -19,5 +19,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Member, member_free)
 GPtrArray *roster_take(const Snapshot *snapshot, bool save, GError **error);
 /* Stores one component's expectation, for a run that no tick has planned. In a transaction. */
 bool roster_enrol(const Snapshot *snapshot, const Component *component, GError **error);
+/* The earliest that something which no tick has seen can have arrived. Its own date is not enough:
+ * a fast-forward brings an old commit, and a moved mail keeps its time. */
+gint64 roster_unseen_since(const Snapshot *snapshot, gint64 dated);
 /* Whether it must be armed to run at all. A simulation need not be. */
 bool roster_needs_arming(const Component *component);

@@ -124,6 +124,17 @@ bool runlog_end(Office *office, json_t *record, GError **error)
 	       store_commit(&transaction, error);
 }
 
+bool runlog_has_open(bool *out, Store *store, const char *name, GError **error)
+{
+	g_autoptr(json_t) rows = store_rows(
+		store, error,
+		"SELECT 1 FROM runs INDEXED BY runs_unended WHERE component = ? AND ended IS NULL",
+		TEXT(name));
+
+	*out = json_array_size(rows) > 0;
+	return rows != NULL;
+}
+
 bool runlog_recover(Office *office, const char *name, GError **error)
 {
 	static const char cause[] = "Reeve was killed, or the machine went down, during the run";

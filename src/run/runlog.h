@@ -23,6 +23,8 @@ bool runlog_begin(Office *office, const json_t *record, GError **error);
 /* Stores the result, the cursor and the beat together. */
 bool runlog_end(Office *office, json_t *record, GError **error);
 
+/* Whether a run has begun and not ended. */
+bool runlog_has_open(bool *out, Store *store, const char *name, GError **error);
 /* Fails the runs that a crash left open. The caller holds the component's lock. */
 bool runlog_recover(Office *office, const char *name, GError **error);
 

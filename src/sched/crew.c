@@ -83,7 +83,7 @@ void crew_assign(Crew *crew, const Plan *plan, const char *trouble)
 	g_free(crew->plan_trouble);
 	crew->plan_trouble = g_strdup(trouble);
 	json_object_foreach_safe (crew->troubles, next, name, cause)
-		if (may_start(crew, name) &&
+		if (may_start(crew, name) && !(plan->send && g_str_equal(name, SENDER)) &&
 		    !g_ptr_array_find_with_equal_func(plan->jobs, name, g_str_equal, NULL))
 			json_object_del(crew->troubles, name);
 	g_queue_clear_full(&crew->waiting, g_free);
@@ -133,11 +133,13 @@ static void start_teller(Crew *crew)
 	/* A tick pings last, once it is known how its work went. */
 	bool ping = crew->once ? !json_object_size(crew->running) : crew->wants_ping;
 	g_autofree char *trouble = g_strconcat("--trouble=", first_trouble(crew), NULL);
+	/* Nor can it say before then that the last tick's trouble is over. */
+	bool is_too_soon = crew->once && !ping && !*first_trouble(crew);
 
 	crew->wants_alarms = crew->wants_ping = false;
 	start(crew, TELLER,
-	      (const char *[]){ crew->reeve_send, "-C", crew->folder, "--alarms", trouble,
-				ping ? "--ping" : NULL, NULL });
+	      (const char *[]){ crew->reeve_send, "-C", crew->folder, "--alarms",
+				is_too_soon ? NULL : trouble, ping ? "--ping" : NULL, NULL });
 }
 
 void crew_start(Crew *crew)
@@ -168,7 +170,7 @@ static bool note_end(Crew *crew, const char *name, int status)
 		status);
 
 	if (g_str_equal(name, TELLER)) {
-		if (is_trouble)
+		if (is_trouble && !crew->is_dismissed)
 			print_error("%s", cause);
 		crew->is_well = status == 0;
 		return false;
@@ -181,7 +183,7 @@ static bool note_end(Crew *crew, const char *name, int status)
 	if (crew->once || is_trouble || (is_sender && status))
 		rest(crew, name);
 	crew->wants_alarms |= status || !crew->waiting.length;
-	return !crew->waiting.length;
+	return is_sender || !crew->waiting.length;
 }
 
 bool crew_reap(Crew *crew)

@@ -6,7 +6,6 @@
 #include "office/switch.h"
 #include "outbox/item.h"
 #include "outbox/journal.h"
-#include "proposal/record.h"
 #include "proposal/settle.h"
 #include "repo/branch.h"
 #include "run/due.h"
@@ -73,27 +72,33 @@ static bool plan_sender(Plan *plan, const Snapshot *snapshot, GError **error)
 	return items != NULL;
 }
 
-/* From now its lateness is being cured, which holds its alarm off for one grace. */
-static bool mark_queued(Office *office, const GPtrArray *names, GError **error)
+/* While a run is queued its lateness is being cured, which holds its alarm off for one grace. */
+static bool flip_queued(Office *office, const GPtrArray *members, GError **error)
 {
 	g_auto(Transaction) transaction = store_begin(office->store, error);
 
-	for (guint i = 0; transaction && i < names->len; i++) {
-		g_autoptr(json_t) pulse = pulse_get(office, names->pdata[i], error);
+	for (guint i = 0; transaction && i < members->len; i++) {
+		const Member *member = members->pdata[i];
+		g_autoptr(json_t) pulse = pulse_get(office, member->name, error);
 
 		if (!pulse)
 			return false;
-		json_set_int(pulse, "queued", clock_now());
-		if (!pulse_put(office->store, names->pdata[i], pulse, error))
+		if (!json_get_int(member->pulse, "queued"))
+			json_set_int(pulse, "queued", clock_now());
+		else if (json_equal(pulse, member->pulse))
+			json_object_del(pulse, "queued");
+		if (!pulse_put(office->store, member->name, pulse, error))
 			return false;
 	}
 	return transaction && store_commit(&transaction, error);
 }
 
-static bool plan_member(Plan *plan, GPtrArray *newly_queued, const Snapshot *snapshot,
-			const Member *member, GError **error)
+/* Adds to `flips` a member whose mark of being queued is missing, or is left over. */
+static bool plan_member(Plan *plan, GPtrArray *flips, const Snapshot *snapshot, Member *member,
+			GError **error)
 {
 	const Component *component = member->component;
+	bool is_queued = json_get_int(member->pulse, "queued"), is_open;
 	Due due;
 
 	plan->stopped += member->stop != STOP_NONE;
@@ -103,37 +108,55 @@ static bool plan_member(Plan *plan, GPtrArray *newly_queued, const Snapshot *sna
 		return true;
 	if (component->each && !component->cron)
 		g_ptr_array_extend_and_steal(plan->folders, maildir_folders(component->each));
-	if (!due_find(&due, snapshot, component, member->pulse, error))
+	if (!due_find(&due, snapshot, component, member->pulse, error) ||
+	    !runlog_has_open(&is_open, snapshot->office->store, member->name, error))
 		return false;
 	wake_at(plan, due.next);
 
 	g_autofree char *lock = due_lock_path(snapshot->office->host, member->name);
 
-	if (!due.trigger || !is_free(plan, lock))
-		return true;
-	g_ptr_array_add(plan->jobs, g_strdup(member->name));
-	if (!json_get_int(member->pulse, "queued"))
-		g_ptr_array_add(newly_queued, member->name);
+	/* A job with nothing due still records the run that a crash left open. */
+	if (due.trigger ? is_free(plan, lock) : is_open && !file_is_locked(lock))
+		g_ptr_array_add(plan->jobs, g_strdup(member->name));
+	if (due.trigger ? !is_queued : is_queued && !is_open && !file_is_locked(lock))
+		g_ptr_array_add(flips, member);
 	return true;
+}
+
+/* The longest wait first, or a busy component early in the alphabet would starve the rest. */
+static int compare_waits(const void *first, const void *second)
+{
+	gint64 a = json_get_int((*(Member *const *)first)->pulse, "queued");
+	gint64 b = json_get_int((*(Member *const *)second)->pulse, "queued");
+
+	return a && b ? (a > b) - (a < b) : !a - !b;
 }
 
 static bool plan_components(Plan *plan, const Snapshot *snapshot, GError **error)
 {
 	g_autoptr(GPtrArray) roster = roster_take(snapshot, true, error);
-	g_autoptr(GPtrArray) newly_queued = g_ptr_array_new();
+	g_autoptr(GPtrArray) flips = g_ptr_array_new();
 
-	for (guint i = 0; roster && i < roster->len; i++)
-		if (!plan_member(plan, newly_queued, snapshot, roster->pdata[i], error))
+	if (!roster)
+		return false;
+	g_ptr_array_sort(roster, compare_waits);
+	for (guint i = 0; i < roster->len; i++)
+		if (!plan_member(plan, flips, snapshot, roster->pdata[i], error))
 			return false;
-	return roster && (!newly_queued->len || mark_queued(snapshot->office, newly_queued, error));
+	return !flips->len || flip_queued(snapshot->office, flips, error);
 }
 
-static bool keep_books(Office *office, GError **error)
+/* A run or a person may hold this lock for long, and no job or alarm may wait for them. */
+static bool settle_if_free(Plan *plan, Office *office, GError **error)
 {
-	g_auto(Fd) lock = record_lock(office, error);
+	g_autofree char *path = host_path(office->host, "locks", ".proposals");
+	g_autoptr(GError) local = NULL;
+	g_auto(Fd) lock = file_lock(path, false, &local);
 
-	return lock >= 0 && settle_record(office, NULL, error) && pulse_publish(office, error) &&
-	       runlog_prune(office->store, error);
+	if (lock >= 0)
+		return settle_record(office, NULL, error);
+	wake_at(plan, clock_now() + LOCK_RECHECK);
+	return error_is(local, ERROR_BUSY) || fail_with(error, &local);
 }
 
 bool plan_make(Plan *out, const char *folder, GError **error)
@@ -157,5 +180,6 @@ bool plan_make(Plan *out, const char *folder, GError **error)
 	bool planned = plan_components(out, snapshot, error);
 
 	return plan_sender(out, snapshot, planned ? error : NULL) && planned &&
-	       keep_books(office, error);
+	       pulse_publish(office, error) && settle_if_free(out, office, error) &&
+	       runlog_prune(office->store, error);
 }

@@ -144,6 +144,12 @@ bool notify(size_t *open, GString *told, Office *office, const NotifyOptions *op
 	if (error_is(unlocked, ERROR_BUSY))
 		return true;
 	route_find(&route, office, overview.snapshot, false);
+	if (overview.snapshot) {
+		json_set_text(book, "commit", HEX(&overview.snapshot->tip));
+	} else if (!route.rules) {
+		route_clear(&route);
+		route_recall(&route, office, json_get_text(book, "commit"));
+	}
 	note_route(&notifier, route.rules);
 	news_open_incidents(book, &overview, notifier.now);
 	for (NewsKind kind = 0; is_told && kind < (options->watch ? NEWS_SWITCHES : NEWS_KINDS);
