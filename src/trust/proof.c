@@ -15,11 +15,6 @@ static bool takes_protected(const char *path, bool is_folder, const void *data G
 	return is_folder || path_is_protected(path);
 }
 
-static bool takes_rules(const char *path, bool is_folder, const void *data)
-{
-	return !g_str_equal(path, "outbox") && takes_protected(path, is_folder, data);
-}
-
 bool proof_is_from_agent(const git_commit *commit)
 {
 	return g_str_has_suffix(git_commit_author(commit)->email, "@" REPO_BOT_DOMAIN) ||
@@ -148,7 +143,7 @@ static bool judge_merge(Store *store, const git_commit *merge, GError **error)
 /* *candidates is read on first need: few commits edit a protected file. */
 static bool judge_edits(Store *store, const git_commit *commit, json_t **candidates, GError **error)
 {
-	g_autoptr(GPtrArray) changes = tree_changes_of(commit, takes_rules, NULL, error);
+	g_autoptr(GPtrArray) changes = tree_changes_of(commit, takes_protected, NULL, error);
 
 	for (guint i = 0; changes && i < changes->len; i++) {
 		const Change *change = changes->pdata[i];
@@ -157,9 +152,12 @@ static bool judge_edits(Store *store, const git_commit *commit, json_t **candida
 			continue;
 		if (!*candidates)
 			*candidates = squash_candidates(git_commit_owner(commit));
-		if (squash_carries(*candidates, commit, change)
-			    ? !hold(store, change, carried, error)
-			    : !inherit(store, change, &change->old, error))
+		if (squash_carries(*candidates, commit, change) &&
+		    !hold(store, change, carried, error))
+			return false;
+		/* An item is held only because nobody saw it, and whoever edits it has. */
+		if (!g_str_has_prefix(change->path, "outbox/") &&
+		    !inherit(store, change, &change->old, error))
 			return false;
 	}
 	return changes != NULL;

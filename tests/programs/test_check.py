@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
+
 from support.office import RULES, Office, component
 
 ROOT = Path(__file__).resolve().parents[2]

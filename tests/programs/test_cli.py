@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
+
 from support.office import Office
 
 TABLE = (Path(__file__).resolve().parents[2] / "src/cli/table.c").read_text()

@@ -3,6 +3,7 @@
 import re
 
 import pytest
+
 from support.model import Call, Model, Say
 from support.office import Office
 

@@ -6,6 +6,7 @@ import re
 import shutil
 
 import pytest
+
 from support.model import Call, Model, Say
 from support.office import OWNER, RULES, Office
 

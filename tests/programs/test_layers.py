@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+
 from support import BUILD
 
 ROOT = Path(__file__).resolve().parents[2]

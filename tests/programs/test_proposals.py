@@ -4,7 +4,8 @@ import json
 import shutil
 
 import pytest
-from support.office import OWNER, Office, component
+
+from support.office import OWNER, Office, component, item
 
 BOARD = "".join(f"card {number}: todo\n" for number in range(1, 13))
 FINISH = "sed -i 's/^card 2: todo/card 2: done/' data/board.txt\n"
@@ -324,6 +325,20 @@ def test_a_change_that_a_rename_carries_to_a_protected_path_is_held(desk, way):
     assert remembered(desk) == board({2})
     shutil.rmtree(desk.state)
     assert desk.json("accept") == []
+
+
+@pytest.mark.parametrize("way", ["merge", "rebase", "squash-reworded"])
+def test_a_change_that_a_rename_carries_into_the_outbox_is_not_sent(office, way):
+    office.write({"data/board.txt": item(BOARD)})
+    hire(office)
+    _, branch = propose(office)
+    office.commit({"data/board.txt": None, "outbox/board.txt": item(BOARD), "arm/sender": ""})
+    land(office, way, branch)
+    office.reeve("send", status=None)
+    assert (office.outbox(), office.sent()) == ({"board": "held"}, [])
+    office.reeve("accept", "outbox/board.txt")
+    office.reeve("send")
+    assert len(office.sent()) == 1
 
 
 def test_approve_follows_no_rename(desk):
