@@ -48,8 +48,27 @@ static bool release(Office *office, const Item *item, GError **error)
 {
 	g_autoptr(json_t) entries = json_pack("[o]", ledger_entry(LEDGER_RELEASED, item->hash));
 
-	json_set_text(json_array_get(entries, 0), "blob", item->blob);
+	/* A person can overrule only a doubt that they were shown. */
+	if (!item->hides_hold)
+		json_set_text(json_array_get(entries, 0), "blob", item->blob);
 	return ledger_append(office, "Release", entries, error);
+}
+
+/* A failure hides whatever else keeps the item back. */
+static bool report_release(const Snapshot *snapshot, const char *id, GError **error)
+{
+	g_autoptr(GError) trouble = NULL;
+	g_autoptr(GPtrArray) items = items_list(snapshot, false, &trouble, error);
+	const Item *item = items ? find(items, id, error) : NULL;
+
+	if (!item)
+		return false;
+	if (item->state != ITEM_FLAGGED)
+		return fail(error, ERROR_INVALID, "%s was released, but is now %s%s%s", id,
+			    item_states[item->state], item->reason ? ": " : "",
+			    item->reason ? item->reason : "");
+	print("Released %s. It leaves with the next tick, or: reeve send\n", id);
+	return true;
 }
 
 static bool retry(const Call *call, GError **error)
@@ -74,10 +93,7 @@ static bool retry(const Call *call, GError **error)
 		return fail(error, ERROR_INVALID, "%s is %s, and a retry cannot change that%s%s",
 			    item->id, item_states[item->state], item->reason ? ": " : "",
 			    item->reason ? item->reason : "");
-	if (!release(office, item, error))
-		return false;
-	print("Released %s. It leaves with the next tick, or: reeve send\n", item->id);
-	return true;
+	return release(office, item, error) && report_release(call->snapshot, item->id, error);
 }
 
 bool cmd_outbox(Call *call, GError **error)

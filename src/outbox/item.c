@@ -43,9 +43,21 @@ static bool load(Item *item, const Snapshot *snapshot, GError **why)
 		entry_read(snapshot->office->repo, &entry, item->path, MESSAGE_LIMIT, why);
 
 	item->message = bytes ? message_parse(bytes, item->path, snapshot->rules->zone, why) : NULL;
-	if (item->message)
-		item->fingerprint = message_fingerprint(item->message, item->message->channel);
-	return item->message != NULL;
+	if (!item->message)
+		return false;
+	/* Without a recipient, the channel is who gets it. */
+	item->fingerprint = message_fingerprint(
+		item->message, item->message->to->len ? "" : item->message->channel);
+	return true;
+}
+
+/* The index keeps names as UTF-8. Under a name that it had to mend, a hold would not be found. */
+static bool check_name(const Item *item, GError **why)
+{
+	g_autofree char *hash = ledger_hash(item->id);
+
+	return g_str_equal(hash, item->hash) ||
+	       fail(why, ERROR_INVALID, "its file's name is not UTF-8; rename it");
 }
 
 static bool find_channel(Item *item, const Rules *rules, GError **why)
@@ -137,7 +149,8 @@ static ItemState judge_unsent(const Listing *listing, Item *item, const json_t *
 		return ITEM_EXPIRED;
 	if (listing->trouble)
 		*why = g_error_copy(listing->trouble);
-	if (listing->trouble || !find_channel(item, listing->snapshot->rules, why) ||
+	if (listing->trouble || !check_name(item, why) ||
+	    !find_channel(item, listing->snapshot->rules, why) ||
 	    !pin_attachments(item, listing->snapshot, &origin, why))
 		return ITEM_HELD;
 	item->ready = MAX(json_get_int(row, "arrived"), item->message->not_before);
@@ -182,6 +195,8 @@ static ItemState judge(const Listing *listing, Item *item, const json_t *row, GE
 	if (event != LEDGER_UNKNOWN && event != LEDGER_FAILED)
 		return judge_unsent(listing, item, row, why);
 	item->releasable = true;
+	item->hides_hold = json_object_get(listing->snapshot->held, item->path) &&
+			   !json_says(row, "ledger_blob", item->blob);
 	return event == LEDGER_FAILED ? ITEM_FAILED : ITEM_UNKNOWN;
 }
 

@@ -21,6 +21,7 @@ typedef struct {
 	ItemState state;
 	char *reason;	 /* may be NULL */
 	bool releasable; /* by `reeve outbox retry` */
+	bool hides_hold; /* failed or unknown, and changed since into content that is held */
 	bool reused;	 /* a new message under an id that was sent */
 
 	/* ITEM_FLAGGED always has these. Its attachments are pinned. */

@@ -7,6 +7,8 @@
 #include "repo/logbook.h"
 
 #define INDEXED_KEY "ledger-indexed"
+/* The one event that is about no item. */
+#define BEGUN "begun"
 
 const char *const ledger_events[] = {
 	[LEDGER_CLAIMED] = "claimed",	[LEDGER_SENT] = "sent",
@@ -41,6 +43,12 @@ static bool index_entry(Store *store, const json_t *entry, GError **error)
 	const char *hash = json_get_text(entry, "item"), *blob = json_get_text(entry, "blob");
 	gint64 at = json_get_int(entry, "at");
 
+	/* What came of an earlier release may be in a part of the ledger that this host never saw.
+	 */
+	if (json_says(entry, "event", BEGUN))
+		return store_run(
+			store, error,
+			"UPDATE items SET released_blob = NULL WHERE released_blob IS NOT NULL");
 	if (!hash)
 		return fail(error, ERROR_INVALID, "an entry on %s names no item", LEDGER_BRANCH);
 	if (!store_run(store, error, "INSERT OR IGNORE INTO items (hash) VALUES (?)", TEXT(hash)))
@@ -167,8 +175,10 @@ bool ledger_begin(Office *office, bool afresh, GError **error)
 
 	/* The host's id makes this commit one of a kind, so no other ledger can pass for it. */
 	g_autofree char *summary = g_strconcat("Begin sending from host ", office->host->id, NULL);
+	g_autoptr(json_t) entries =
+		json_pack("[{s:s, s:I}]", "event", BEGUN, "at", (json_int_t)clock_now());
 
-	return logbook_append(&tip, office->repo, LEDGER_BRANCH, summary, NULL, NULL, error) &&
+	return logbook_append(&tip, office->repo, LEDGER_BRANCH, summary, entries, NULL, error) &&
 	       store_set(office->store, INDEXED_KEY, NULL, error) &&
 	       write_mark(office, &tip, error) && ledger_sync(office, error);
 }

@@ -188,6 +188,19 @@ static bool travels_bare(const char *text)
 	return g_str_is_ascii(text);
 }
 
+/* GMime would choose the oldest charset that fits, and Mailpit then shows no attachment. */
+static void set_file_name(GMimeObject *part, const char *name)
+{
+	GMimeContentDisposition *disposition = g_mime_content_disposition_new();
+	GMimeParamList *parameters = g_mime_content_disposition_get_parameters(disposition);
+
+	g_mime_content_disposition_set_disposition(disposition, GMIME_DISPOSITION_ATTACHMENT);
+	g_mime_param_list_set_parameter(parameters, "filename", name);
+	g_mime_param_set_charset(g_mime_param_list_get_parameter(parameters, "filename"), "UTF-8");
+	g_mime_object_set_content_disposition(part, disposition);
+	g_object_unref(disposition);
+}
+
 static GMimeObject *new_attachment(const Attachment *attachment)
 {
 	g_autofree char *name = g_path_get_basename(attachment->path);
@@ -202,8 +215,7 @@ static GMimeObject *new_attachment(const Attachment *attachment)
 	/* Readers decode an encoded word even here, and would show another name. */
 	for (char *at = name; (at = strstr(at, "=?"));)
 		at[1] = '_';
-	g_mime_object_set_disposition(part, GMIME_DISPOSITION_ATTACHMENT);
-	g_mime_object_set_content_disposition_parameter(part, "filename", name);
+	set_file_name(part, name);
 	return part;
 }
 

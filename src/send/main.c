@@ -38,7 +38,9 @@ static bool went_wrong(const json_t *item)
 {
 	if (json_is_true(json_object_get(item, "tried")))
 		return !json_says(item, "state", "sent");
-	return options.now && json_says(item, "state", "held");
+	/* A sent item has a reason only when a new text has taken its id. */
+	return options.now && (json_says(item, "state", "held") ||
+			       (json_says(item, "state", "sent") && json_get_text(item, "reason")));
 }
 
 static void print_items(const json_t *report)
@@ -124,5 +126,8 @@ int main(int argc, char **argv)
 	signal(SIGPIPE, SIG_IGN);
 	sigaction(SIGTERM, &stop, NULL);
 	sigaction(SIGINT, &stop, NULL);
+	/* Under nohup it stays ignored. */
+	if (signal(SIGHUP, SIG_IGN) != SIG_IGN)
+		sigaction(SIGHUP, &stop, NULL);
 	return print_finish(run());
 }

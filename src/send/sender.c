@@ -6,6 +6,7 @@
 enum {
 	/* All of a batch is unknown if the journal is lost in the middle of it. */
 	BATCH_ITEMS = 100,
+	LOCK_PAUSE_US = 10 * 1000,
 };
 
 typedef struct {
@@ -94,6 +95,19 @@ static bool recover(Office *office, GError **error)
 	return journal_settle(office, error);
 }
 
+/* Polls, since a wait in the kernel would outlast Ctrl-C. */
+static Fd take_lock(const char *path, const SenderOptions *options, GError **busy)
+{
+	Fd lock = file_lock(path, false, busy);
+
+	while (options->eager && error_is(*busy, ERROR_BUSY) && !*options->interrupted) {
+		g_clear_error(busy);
+		g_usleep(LOCK_PAUSE_US);
+		lock = file_lock(path, false, busy);
+	}
+	return lock;
+}
+
 bool sender_run(json_t **report, Office *office, const SenderOptions *options, GError **error)
 {
 	if (!office_require_host(office, error))
@@ -101,7 +115,7 @@ bool sender_run(json_t **report, Office *office, const SenderOptions *options, G
 
 	g_autofree char *path = journal_lock_path(office->host);
 	g_autoptr(GError) busy = NULL;
-	g_auto(Fd) lock = file_lock(path, options->eager, &busy);
+	g_auto(Fd) lock = take_lock(path, options, &busy);
 	g_autoptr(Lookout) lookout = lookout_new(office, SWITCH_SENDER, true);
 	g_autoptr(json_t) tried = json_object();
 	Sender sender = { .office = office,
@@ -110,8 +124,11 @@ bool sender_run(json_t **report, Office *office, const SenderOptions *options, G
 			  .lookout = lookout,
 			  .tried = tried };
 
+	if (error_is(busy, ERROR_BUSY))
+		return !options->eager ||
+		       fail(error, ERROR_BUSY, "stopped while waiting for another sender");
 	if (lock < 0)
-		return error_is(busy, ERROR_BUSY) || fail_with(error, &busy);
+		return fail_with(error, &busy);
 	if (!recover(office, error))
 		return false;
 	while (!*report)

@@ -1,3 +1,4 @@
+#include "base/json.h"
 #include "base/secret.h"
 #include "base/text.h"
 #include "send/carrier.h"
@@ -48,8 +49,8 @@ Delivery parcel_kept(GError **error)
 	return undelivered(DELIVERY_DEFERRED, error, "stopped before the message left");
 }
 
-/* Servers quote what they were sent: SMTP's LOGIN and PLAIN in base64, or the last part of a
- * Slack URL or a Telegram token, which is the key itself. */
+/* Servers quote what they were sent: SMTP's LOGIN and PLAIN in base64, a token in JSON, or the
+ * last part of a Slack URL or a Telegram token, which is the key itself. */
 static char *mask(const Transport *transport, const char *text)
 {
 	const char *secret = transport->secret, *key = secret;
@@ -68,7 +69,10 @@ static char *mask(const Transport *transport, const char *text)
 
 	g_autofree char *with_user = g_base64_encode((const guchar *)login->str, login->len);
 	g_autofree char *alone = g_base64_encode((const guchar *)secret, strlen(secret));
-	const char *const spellings[] = { with_user, alone, secret, key };
+	g_autoptr(json_t) string = json_text(secret);
+	g_autofree char *quoted = json_line(string);
+	g_autofree char *escaped = g_strndup(quoted + 1, strlen(quoted) - 2);
+	const char *const spellings[] = { with_user, alone, escaped, secret, key };
 	char *masked = g_strdup(text);
 
 	for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++) {

@@ -14,6 +14,7 @@ enum {
 	BUSY_LIMIT_MS = 30 * 1000,
 	/* The first process to open the database reads all of its log, so keep that short. */
 	LOG_PAGES = 128,
+	PAGE_BYTES = 4096,
 };
 
 struct Store {
@@ -83,7 +84,8 @@ static bool migrate(Store *store, GError **error)
 	g_autofree char *lock_path = store->path ? g_strconcat(store->path, ".lock", NULL) : NULL;
 	g_auto(Fd) lock = lock_path ? file_lock(lock_path, true, error) : -1;
 
-	if ((lock_path && lock < 0) || !run_script(store, "PRAGMA journal_mode = WAL", error))
+	if ((lock_path && lock < 0) ||
+	    !run_script(store, "PRAGMA page_size = 4096; PRAGMA journal_mode = WAL", error))
 		return false;
 	for (version = read_version(store, error); version >= 0 && version < latest; version++) {
 		g_autofree char *step =
@@ -120,6 +122,22 @@ static Store *store_new(const char *folder)
 	return store;
 }
 
+/* SQLite reads the missing end of a page as zeros, and discards the log of an empty file, both
+ * without a word. */
+static void set_aside_if_cut(Store *store)
+{
+	g_autofree char *log = g_strconcat(store->path, "-wal", NULL);
+	struct stat status;
+	bool has_log = stat(log, &status) == 0 && status.st_size > 0;
+
+	if (stat(store->path, &status) < 0 ||
+	    (status.st_size ? status.st_size % PAGE_BYTES == 0 : !has_log))
+		return;
+	store->inode = status.st_ino;
+	set_aside(store);
+	store->set_aside = false;
+}
+
 Store *store_open(const char *folder, GError **error)
 {
 	g_autoptr(Store) store = store_new(folder);
@@ -127,6 +145,8 @@ Store *store_open(const char *folder, GError **error)
 
 	if (folder && !file_make_folder(folder, error))
 		return NULL;
+	if (folder)
+		set_aside_if_cut(store);
 	if (connect_to(store, &first))
 		return g_steal_pointer(&store);
 	if (!store->set_aside) {
@@ -145,7 +165,7 @@ static void trim_log(Store *store)
 	g_autofree char *log = g_strconcat(store->path, "-wal", NULL);
 	struct stat status;
 
-	if (stat(log, &status) == 0 && status.st_size > LOG_PAGES * 4 * KIB) {
+	if (stat(log, &status) == 0 && status.st_size > (off_t)LOG_PAGES * PAGE_BYTES) {
 		sqlite3_busy_timeout(store->db, 0);
 		sqlite3_wal_checkpoint_v2(store->db, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
 	}
