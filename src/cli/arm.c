@@ -3,6 +3,7 @@
 #include "cli/switches.h"
 #include "office/component.h"
 #include "trust/arming.h"
+#include "trust/latch.h"
 
 static bool check_armable(const Call *call, GError **error)
 {
@@ -23,10 +24,10 @@ static void say_what_else_stops_it(const Call *call, const char *name)
 {
 	g_autoptr(GError) why = NULL;
 
-	if (!g_str_equal(name, SWITCH_MASTER) &&
-	    !arming_switch_is_on(call->snapshot, SWITCH_MASTER, &why))
+	if ((!g_str_equal(name, SWITCH_MASTER) &&
+	     !arming_switch_is_on(call->snapshot, SWITCH_MASTER, &why)) ||
+	    arming_check(call->snapshot, name, false, &why) != STOP_NONE)
 		print("It cannot act yet: %s\n", why->message);
-	switches_remind_clone(call);
 }
 
 bool cmd_arm(Call *call, GError **error)
@@ -46,8 +47,14 @@ bool cmd_arm(Call *call, GError **error)
 	if (!*text && arming_switch_is_on(call->snapshot, name, NULL) &&
 	    !switch_read(&rules->files, name, rules->zone, NULL).until) {
 		print("%s is armed already.\n", name);
+		say_what_else_stops_it(call, name);
 		return true;
 	}
+
+	/* A latch from before the history was rewritten could not see this commit as newer. */
+	if (latch_holds(call->office, name, &call->snapshot->tip) &&
+	    !latch_set(call->office, name, &call->snapshot->tip, error))
+		return false;
 
 	/* Only new content lifts a latch. */
 	g_autofree char *nonce = text_random(8);
@@ -57,5 +64,6 @@ bool cmd_arm(Call *call, GError **error)
 		return false;
 	print("Armed %s. To stop it: git rm %s\n", name, path);
 	say_what_else_stops_it(call, name);
+	switches_remind_clone(call);
 	return true;
 }

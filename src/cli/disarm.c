@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "cli/commit.h"
 #include "cli/switches.h"
 #include "office/component.h"
@@ -20,6 +21,10 @@ bool cmd_disarm(Call *call, GError **error)
 	g_autofree char *path = g_strconcat("arm/", name, NULL);
 	g_autofree char *subject = g_strconcat("Disarm ", name, NULL);
 
+	/* arm/ also holds pauses, and removing one would start something. */
+	if (!text_is_name(name) && !g_str_equal(name, SWITCH_MASTER))
+		return switches_check_name(call, SWITCH_MASTER, error) &&
+		       fail(error, ERROR_INVALID, "\"%s\" cannot be the name of a switch", name);
 	if (!switches_exists(call, name)) {
 		if (!switches_check_name(call, SWITCH_MASTER, error) ||
 		    !check_obeys_switch(call, error))

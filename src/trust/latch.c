@@ -1,5 +1,6 @@
 #include "trust/latch.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "repo/branch.h"
 #include "repo/tree.h"
@@ -7,7 +8,7 @@
 #include <unistd.h>
 
 enum {
-	SETTLE_TRIES = 100,
+	SETTLE_LIMIT_MS = 1000,
 	SETTLE_PAUSE_US = 10 * 1000,
 };
 
@@ -47,8 +48,9 @@ static bool brings(git_repository *repo, const git_oid *id, const char *path, co
 static bool is_armed_anew(git_repository *repo, const char *path, const git_oid *latched,
 			  const git_oid *tip)
 {
-	g_autoptr(git_commit) known = repo_commit(repo, latched, NULL);
-	g_autoptr(GArray) ids = known ? repo_commits_since(repo, tip, latched, NULL) : NULL;
+	/* After a rebase or an amend, the old arming would look like a new one. */
+	bool follows = git_graph_descendant_of(repo, tip, latched) == 1;
+	g_autoptr(GArray) ids = follows ? repo_commits_since(repo, tip, latched, NULL) : NULL;
 	Entry now = entry_at(repo, tip, path);
 
 	for (guint i = 0; ids && i < ids->len; i++)
@@ -72,15 +74,21 @@ static bool is_latched(const Office *office, const char *name, const char *path,
 	return false;
 }
 
+static bool is_in_head(git_repository *checkout, const char *path)
+{
+	git_oid head;
+
+	return git_reference_name_to_id(&head, checkout, "HEAD") == 0 &&
+	       entry_at(checkout, &head, path).mode;
+}
+
 static bool is_deleted(git_repository *checkout, const char *path)
 {
 	g_autofree char *file = g_build_filename(git_repository_workdir(checkout), path, NULL);
 	g_autoptr(git_index) index = NULL;
 	struct stat status;
-	git_oid head;
 
-	if (git_reference_name_to_id(&head, checkout, "HEAD") < 0 ||
-	    !entry_at(checkout, &head, path).mode)
+	if (!is_in_head(checkout, path))
 		return false;
 	/* The index shows `git rm --cached`. libgit2 cannot read a split or sparse one. */
 	return lstat(file, &status) < 0 ||
@@ -95,22 +103,59 @@ static char *describe_head(git_repository *checkout)
 	return file_read_text(AT_FDCWD, file, 4 * KIB, NULL);
 }
 
+static bool is_index_of(git_repository *checkout, const git_oid *commit)
+{
+	g_autoptr(git_tree) tree = tree_open(checkout, commit, NULL);
+	git_diff *diff = NULL;
+	bool is_same = tree && git_diff_tree_to_index(&diff, checkout, tree, NULL, NULL) == 0 &&
+		       git_diff_num_deltas(diff) == 0;
+
+	git_diff_free(diff);
+	return is_same;
+}
+
+/* Whether the index is exactly that of some branch without the file, as just before HEAD moves. */
+static bool may_be_switching(git_repository *checkout, const char *path)
+{
+	g_autoptr(GHashTable) branches = branch_list(checkout, BRANCH_LOCAL, "", NULL);
+	GHashTableIter tips;
+	void *name, *tip;
+
+	if (!branches)
+		return false;
+	g_hash_table_iter_init(&tips, branches);
+	while (g_hash_table_iter_next(&tips, &name, &tip))
+		if (!entry_at(checkout, tip, path).mode && is_index_of(checkout, tip))
+			return true;
+	return false;
+}
+
+static bool is_git_busy(git_repository *checkout, const char *path)
+{
+	g_autofree char *lock = g_build_filename(git_repository_path(checkout), "index.lock", NULL);
+
+	return access(lock, F_OK) == 0 || may_be_switching(checkout, path);
+}
+
 /* Git changes the files before HEAD, and replaces a file by deleting it first. So a checkout or a
  * merge in progress looks like a deletion until git has finished. */
 static bool stays_deleted(git_repository *checkout, const char *path, const char *head_before)
 {
-	g_autofree char *lock = g_build_filename(git_repository_path(checkout), "index.lock", NULL);
-	g_autofree char *file = g_build_filename(git_repository_workdir(checkout), path, NULL);
+	gint64 deadline = clock_steady_ms() + SETTLE_LIMIT_MS;
 
-	for (int tries = 0; tries < SETTLE_TRIES && access(lock, F_OK) == 0; tries++)
-		g_usleep(SETTLE_PAUSE_US);
 	g_usleep(SETTLE_PAUSE_US);
+	while (is_deleted(checkout, path)) {
+		if (clock_steady_ms() >= deadline ||
+		    (!is_git_busy(checkout, path) && is_deleted(checkout, path)))
+			return true;
+		g_usleep(SETTLE_PAUSE_US);
+	}
 
+	/* On the same branch, the deletion may have been committed meanwhile. */
+	bool is_committed = !is_in_head(checkout, path);
 	g_autofree char *head = describe_head(checkout);
 
-	/* On the same branch, it may have been committed meanwhile. */
-	return is_deleted(checkout, path) ||
-	       (g_strcmp0(head, head_before) == 0 && access(file, F_OK) < 0);
+	return is_committed && g_strcmp0(head, head_before) == 0;
 }
 
 static bool sees_deletion(git_repository *checkout, const char *path)
