@@ -60,7 +60,8 @@ static void show_run(const Call *call, json_t *run)
 		print("%-10s %s\n", "metrics", metrics);
 	}
 	json_each (effect, json_object_get(run, "effects"))
-		print("%-10s %s %s\n", "proposal",
+		print("%-10s %s %s\n",
+		      json_says(effect, "state", "withdrawn") ? "withdrawn" : "proposal",
 		      json_get_text(effect, "id") ? json_get_text(effect, "id") : "(simulated)",
 		      json_get_text(effect, "title"));
 	print_part(run, "report");

@@ -7,7 +7,9 @@ static void print_effect(const json_t *effect)
 	const char *title = json_get_text(effect, "title"), *text = json_get_text(effect, "text");
 
 	if (!json_get_text(effect, "id"))
-		print("would propose: %s\n%s", title, text ? text : "");
+		print("would %s: %s\n%s",
+		      json_says(effect, "state", "withdrawn") ? "withdraw" : "propose", title,
+		      text ? text : "");
 	else if (!json_is_true(json_object_get(effect, "new")))
 		print("%s already, as %s: %s\n", json_get_text(effect, "state"),
 		      json_get_text(effect, "id"), title);

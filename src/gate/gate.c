@@ -44,6 +44,8 @@ bool gate_admits(const Component *component, const Effect *effect, GError **erro
 		return admits_change(component, effect->path, error);
 	case EFFECT_MESSAGE:
 		return admits_message(component, effect, error);
+	case EFFECT_WITHDRAWAL:
+		return true;
 	case EFFECT_ACTION:
 		return fail(error, ERROR_INVALID, "%s asks for an action that no channel declares",
 			    effect->path);

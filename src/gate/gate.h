@@ -7,6 +7,7 @@ typedef enum {
 	EFFECT_MESSAGE,
 	EFFECT_ACTION,
 	EFFECT_TASK,
+	EFFECT_WITHDRAWAL,
 } EffectKind;
 
 typedef struct {

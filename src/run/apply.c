@@ -45,8 +45,10 @@ static bool gate_again(Applying *applying, const Harvest *harvest, GError **erro
 	g_autoptr(Component) component =
 		now ? component_load(now->rules, applying->run->component->name, error) : NULL;
 
-	if (component && component_check_ready(component, error) &&
-	    harvest_gate(harvest, component, error))
+	if (component && component->simulate)
+		error_set(error, ERROR_INVALID, "it has simulate: true now");
+	else if (component && component_check_ready(component, error) &&
+		 harvest_gate(harvest, component, error))
 		return true;
 	applying->failure = now ? OUTCOME_REJECTED : OUTCOME_FAILED;
 	return fail_prefix(error, "the rules changed during the run: ");
@@ -128,6 +130,9 @@ static bool simulate(Applying *applying, const Harvest *harvest, GError **error)
 {
 	g_autoptr(GPtrArray) findings = findings_make(applying->run, harvest, error);
 
+	json_each (name, harvest->withdrawn)
+		json_array_append_new(applying->effects,
+				      json_pack("{s:O, s:s}", "title", name, "state", "withdrawn"));
 	for (guint i = 0; findings && i < findings->len; i++) {
 		const Finding *finding = findings->pdata[i];
 

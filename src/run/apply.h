@@ -4,7 +4,8 @@
 #include "run/harvest.h"
 
 /* Sets the record's outcome, and lists in "effects" each proposal that it opened, met again or
- * withdrew: {id, branch, state, title, new}. A simulation lists {title, text} and opens none. */
+ * withdrew: {id, branch, state, title, new}. A simulation opens none: it lists {title, text},
+ * or {title, state} for what it would withdraw. */
 void apply_harvest(Run *run, const Harvest *harvest);
 
 /* How many more proposals the component may open. */

@@ -9,9 +9,15 @@ static char *describe_grounds(const Run *run)
 {
 	if (!run->parsed)
 		return g_strdup(json_get_text(run->record, "report"));
-	return g_strdup_printf("From: %s\nSubject: %s\n\n%s", json_get_text(run->parsed, "from"),
-			       json_get_text(run->parsed, "subject"),
-			       json_get_text(run->parsed, "text"));
+
+	/* The notes that a reply draws on follow From, but it goes to Reply-To. */
+	const char *reply_to = json_get_text(run->parsed, "reply_to");
+	bool is_diverted = !text_is_blank(reply_to);
+
+	return g_strdup_printf(
+		"From: %s%s%s\nSubject: %s\n\n%s", json_get_text(run->parsed, "from"),
+		is_diverted ? "\nReply-To: " : "", is_diverted ? reply_to : "",
+		json_get_text(run->parsed, "subject"), json_get_text(run->parsed, "text"));
 }
 
 /* Its key, else the item that it answers. The identity stays NULL when only content can tell. */

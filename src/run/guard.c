@@ -110,6 +110,8 @@ static bool start_worker(Guard *guard, GError **error)
 	file_close(&guard->wire.socket);
 	sigaction(SIGTERM, &stop, NULL);
 	sigaction(SIGINT, &stop, NULL);
+	/* Ctrl-Z would stop the guard alone, and leave the run going unwatched. */
+	sigaction(SIGTSTP, &(struct sigaction){ .sa_handler = SIG_IGN }, NULL);
 	return true;
 }
 
@@ -198,6 +200,8 @@ static void hear(Guard *guard, const json_t *note)
 	json_t *value = json_object_get(note, "value");
 
 	if (json_says(note, "event", WIRE_BEGIN)) {
+		/* New rules between two runs may have changed which switches count. */
+		g_clear_pointer(&guard->lookout, lookout_free);
 		guard->current = json_incref(value);
 		enter(guard, PHASE_RUNNING, json_get_int(value, "timeout"));
 	} else if (json_says(note, "event", WIRE_APPLY)) {

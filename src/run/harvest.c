@@ -217,7 +217,10 @@ bool harvest_gate(const Harvest *harvest, const Component *component, GError **e
 		if (!gate_admits(component, &effect, error))
 			return false;
 	}
-	return true;
+	return !json_array_size(harvest->withdrawn) ||
+	       gate_admits(component,
+			   &(Effect){ .kind = EFFECT_WITHDRAWAL, .path = "/out/withdrawn.json" },
+			   error);
 }
 
 bool harvest_read(Harvest *out, const Run *run, const Leavings *leavings, GError **error)

@@ -59,7 +59,10 @@ static Sandbox *start_sandbox(const Run *run, GError **error)
 	g_autoptr(GArray) mounts = list_mounts(run, paths);
 	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
 	const char *const loop[] = { "reeve-agent", NULL };
+	g_autofree char *zone =
+		g_strconcat("TZ=", g_time_zone_get_identifier(component->zone), NULL);
 
+	g_strv_builder_add(builder, zone);
 	if (component->model)
 		gateway_add_environment(builder, component->model);
 	if (run_is_simulated(run))

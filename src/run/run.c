@@ -9,9 +9,12 @@
 #include "run/launch.h"
 #include "run/runlog.h"
 #include "run/stage.h"
+#include "trust/arming.h"
 
 enum {
 	LAST_WORDS_LIMIT = 600,
+	/* A shorter line of a secret, such as a brace, would be found in any text. */
+	SHORTEST_SECRET_LINE = 8,
 };
 
 void run_clear(Run *run)
@@ -51,14 +54,37 @@ static const char *reason_to_skip(const Run *run)
 	return NULL;
 }
 
-static void mask_secrets(Run *run, const char *key)
+static int compare_lengths(const void *a, const void *b)
 {
+	return (int)strlen(*(char *const *)b) - (int)strlen(*(char *const *)a);
+}
+
+/* Each secret and each of its lines. The longest come first, since one may hold another. */
+static GPtrArray *list_secret_texts(const Run *run)
+{
+	GPtrArray *texts = g_ptr_array_new_with_free_func(g_free);
 	const char *name;
 	json_t *value;
 
 	json_object_foreach (run->secrets, name, value) {
+		g_auto(GStrv) lines = g_strsplit(json_string_value(value), "\n", -1);
+
+		g_ptr_array_add(texts, g_strdup(json_string_value(value)));
+		for (char **line = lines; *line && lines[1]; line++)
+			if (strlen(g_strstrip(*line)) >= SHORTEST_SECRET_LINE)
+				g_ptr_array_add(texts, g_strdup(*line));
+	}
+	g_ptr_array_sort(texts, compare_lengths);
+	return texts;
+}
+
+static void mask_secrets(Run *run, const char *key)
+{
+	g_autoptr(GPtrArray) secrets = list_secret_texts(run);
+
+	for (guint i = 0; i < secrets->len; i++) {
 		const char *text = json_get_text(run->record, key);
-		g_autofree char *masked = text ? secret_mask(text, json_string_value(value)) : NULL;
+		g_autofree char *masked = text ? secret_mask(text, secrets->pdata[i]) : NULL;
 
 		json_set_text(run->record, key, masked);
 	}
@@ -120,13 +146,39 @@ static void launch_and_judge(Run *run)
 	mask_secrets(run, "cause");
 }
 
+/* The job may have waited since it read the switches, and the guard only stops what has begun. */
+static Stop read_switches(const Run *run, GError **why)
+{
+	const char *name = run->component->name;
+
+	if (snapshot_is_current(run->snapshot))
+		return arming_check(run->snapshot, name, run_needs_arming(run), why);
+
+	g_autoptr(Lookout) lookout =
+		lookout_new(run->snapshot->office, name, run_needs_arming(run));
+
+	return lookout_check(lookout, why);
+}
+
+static void launch_unless_stopped(Run *run)
+{
+	g_autoptr(GError) why = NULL;
+	Stop stop = read_switches(run, &why);
+
+	if (stop == STOP_NONE)
+		launch_and_judge(run);
+	else
+		runlog_set_outcome(run->record, outcome_of_stop(stop), why->message, why->message);
+}
+
 void run_perform(Run *run)
 {
 	g_autoptr(GError) error = NULL;
 
 	if (!stage_mail(run, &error)) {
 		runlog_set_outcome(run->record, OUTCOME_FAILED, error->message,
-				   "a mail could not be read");
+				   error_is(error, ERROR_INVALID) ? "a mail could not be read"
+								  : error->message);
 	} else if (reason_to_skip(run)) {
 		runlog_set_outcome(run->record, OUTCOME_NOTHING, NULL, NULL);
 		json_set_text(run->record, "report", reason_to_skip(run));
@@ -136,7 +188,7 @@ void run_perform(Run *run)
 	} else if (!stage_rest(run, &error)) {
 		runlog_set_outcome(run->record, OUTCOME_FAILED, error->message, error->message);
 	} else {
-		launch_and_judge(run);
+		launch_unless_stopped(run);
 	}
 	stage_clean(run);
 }

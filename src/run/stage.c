@@ -127,6 +127,13 @@ static bool write_inputs(const Run *run, GError **error)
 		write_input(run, "changed.json", run->changed, error));
 }
 
+/* Whatever mode the last run gave it. */
+static bool open_scratch(const char *path, GError **error)
+{
+	return file_make_folder(path, error) &&
+	       (chmod(path, 0700) == 0 || fail_errno(error, "open %s", path));
+}
+
 static bool stage_own_files(const Run *run, GError **error)
 {
 	g_autofree char *path = g_strconcat("agents/", run->component->name, NULL);
@@ -136,7 +143,7 @@ static bool stage_own_files(const Run *run, GError **error)
 
 	return tree_folder(&tree, run->snapshot->tree, path, error) &&
 	       workspace_update(folder, tree, WORDS("**"), error) &&
-	       (!run->component->keep_scratch || file_make_folder(scratch, error));
+	       (!run->component->keep_scratch || open_scratch(scratch, error));
 }
 
 static bool load_secrets(Run *run, GError **error)

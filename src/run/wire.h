@@ -7,7 +7,8 @@
 /* A run's record, with "timeout", "needs_arming" and "has_secrets". The guard watches it from here.
  */
 #define WIRE_BEGIN "begin"
-/* The guard answers with one byte, and from then on leaves the switches to the worker. */
+/* The guard answers with one byte, and from then on leaves the switches and the run's record to
+ * the worker. It may be asked twice. */
 #define WIRE_APPLY "apply"
 #define WIRE_END "end"
 /* The job cannot go on: {"message"}. */

@@ -20,14 +20,21 @@ enum {
 	FAILURES_IN_A_ROW = 3,
 };
 
+/* New rules end a job, and a sequel takes the rest of its mail. */
+typedef struct {
+	const char *trigger; /* set while there is more to do */
+	GHashTable *tried;   /* ids of mail */
+	GString *reports;
+} Sequel;
+
 typedef struct {
 	Run shared; /* what all its runs have in common */
 	Office *office;
 	const char *trigger;
 	gint64 slot;
+	GHashTable *tried;
 	GString *reports;
-	bool is_sequel,
-		is_outdated; /* new rules end a job, and a sequel takes the rest of its mail */
+	bool is_sequel, is_outdated;
 } Job;
 
 static bool begin(Run *run, const Job *job, const Mail *mail, GError **error)
@@ -57,6 +64,8 @@ static bool begin(Run *run, const Job *job, const Mail *mail, GError **error)
 
 static bool end(const Run *run, const Job *job, GError **error)
 {
+	/* Or a switch could have the guard end the same run a second time. */
+	wire_ask_to_apply(run->wire);
 	if (!runlog_end(job->office, run->record, error))
 		return false;
 	json_object_del(run->record, "transcript");
@@ -90,7 +99,8 @@ static bool perform(Outcome *outcome, Job *job, const Mail *mail, GError **error
 	const char *report = json_get_text(run.record, "report");
 
 	if (*outcome <= OUTCOME_BLIND && !text_is_blank(report) && job->reports->len < MIB)
-		g_string_append(job->reports, report);
+		g_string_append_printf(job->reports, "%s%s", report,
+				       g_str_has_suffix(report, "\n") ? "" : "\n");
 	return end(&run, job, error);
 }
 
@@ -142,10 +152,12 @@ static bool perform_each(Job *job, GError **error)
 		return conclude(job, OUTCOME_BLIND, dead->message, error);
 	if (!drop_answered(job, mail.waiting, error))
 		return false;
-	if (!mail.waiting->len && !job->is_sequel)
-		return order->message ? perform(&outcome, job, NULL, error)
-				      : conclude_without_mail(job, &mail, error);
 	for (guint i = 0, failures = 0; i < mail.waiting->len && !job->is_outdated; i++) {
+		const Mail *next = mail.waiting->pdata[i];
+
+		if (g_hash_table_contains(job->tried, next->id) ||
+		    !maildir_follow(next, mail.all, component->each))
+			continue;
 		if (!apply_room(&room, job->office->store, component, error))
 			return false;
 		/* Checked first, so that no tokens are spent on a draft that could not be kept. */
@@ -154,7 +166,8 @@ static bool perform_each(Job *job, GError **error)
 					"it has as many open proposals as its max_open allows; "
 					"approve or refuse some",
 					error);
-		if (!perform(&outcome, job, mail.waiting->pdata[i], error))
+		g_hash_table_add(job->tried, g_strdup(next->id));
+		if (!perform(&outcome, job, next, error))
 			return false;
 		failures = outcome_is_success(outcome) ? 0 : failures + 1;
 		if (outcome_is_stop(outcome) || failures == FAILURES_IN_A_ROW)
@@ -162,7 +175,10 @@ static bool perform_each(Job *job, GError **error)
 		job->is_outdated = i + 1 < mail.waiting->len && !order->dry_run &&
 				   !snapshot_is_current(job->shared.snapshot);
 	}
-	return true;
+	if (g_hash_table_size(job->tried))
+		return true;
+	return order->message ? perform(&outcome, job, NULL, error)
+			      : conclude_without_mail(job, &mail, error);
 }
 
 static json_t *enrol(const Snapshot *snapshot, const Component *component, GError **error)
@@ -221,10 +237,9 @@ static bool do_job(Job *job, GError **error)
 	       reports_publish(job->office->repo, component->name, job->reports->str, error);
 }
 
-/* *sequel is the trigger of a job that has more to do, coming in and going out. */
-static bool work(const char **sequel, const JobOrder *order, const Wire *wire, GError **error)
+static bool work(Sequel *sequel, const JobOrder *order, const Wire *wire, GError **error)
 {
-	const char *trigger = g_steal_pointer(sequel);
+	const char *trigger = g_steal_pointer(&sequel->trigger);
 	g_autoptr(Office) office = office_open(order->folder, error);
 
 	if (!office || !office_require_host(office, error))
@@ -244,7 +259,6 @@ static bool work(const char **sequel, const JobOrder *order, const Wire *wire, G
 		return order->unattended || fail_with(error, &unfit);
 
 	g_autofree char *home = g_build_filename(office->host->state, "work", order->name, NULL);
-	g_autoptr(GString) reports = g_string_new(NULL);
 	Job job = { .shared = { .order = order,
 				.wire = wire,
 				.snapshot = snapshot,
@@ -255,7 +269,8 @@ static bool work(const char **sequel, const JobOrder *order, const Wire *wire, G
 			       : order->dry_run ? "dry-run"
 						: "person",
 		    .is_sequel = trigger != NULL,
-		    .reports = reports };
+		    .tried = sequel->tried,
+		    .reports = sequel->reports };
 	Stop stop = arming_check(snapshot, order->name, run_needs_arming(&job.shared), &why);
 
 	if (stop != STOP_NONE)
@@ -263,17 +278,19 @@ static bool work(const char **sequel, const JobOrder *order, const Wire *wire, G
 		       conclude(&job, outcome_of_stop(stop), why->message, error);
 	if (!do_job(&job, error))
 		return false;
-	*sequel = job.is_outdated ? job.trigger : NULL;
+	sequel->trigger = job.is_outdated ? job.trigger : NULL;
 	return true;
 }
 
 void worker_work(const JobOrder *order, const Wire *wire)
 {
 	g_autoptr(GError) error = NULL;
-	const char *sequel = NULL;
+	g_autoptr(GHashTable) tried = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GString) reports = g_string_new(NULL);
+	Sequel sequel = { .tried = tried, .reports = reports };
 
 	while (work(&sequel, order, wire, &error))
-		if (!sequel)
+		if (!sequel.trigger)
 			return;
 
 	g_autoptr(json_t) note = json_pack("{s:o}", "message", json_text(error->message));

@@ -4,6 +4,8 @@
 
 enum {
 	DEPTH_LIMIT = 64,
+	/* Half of PATH_MAX, so that it still fits below the folder of a checkout. */
+	PATH_LIMIT = 2048,
 };
 
 typedef struct {
@@ -42,6 +44,10 @@ static bool walk_folder(Walk *state, int at, const char *name, unsigned depth, G
 				.at = dirfd(folder),
 				.name = entry->d_name };
 
+		if (state->path->len > PATH_LIMIT)
+			return fail(error, ERROR_INVALID,
+				    "%s has a path longer than the limit of %d bytes", state->label,
+				    PATH_LIMIT);
 		if (fstatat(found.at, found.name, &found.status, AT_SYMLINK_NOFOLLOW) < 0)
 			return fail_errno(error, "look at %s/%s", state->label, found.path);
 		if (!S_ISREG(found.status.st_mode) && !S_ISDIR(found.status.st_mode))

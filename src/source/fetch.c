@@ -97,7 +97,7 @@ bool fetch_all(const Source *source, const char *folder, const char *spool, GErr
 {
 	g_autoptr(GPtrArray) mails = maildir_list(source, error);
 	size_t size = 0;
-	guint taken = 0;
+	guint taken = 0, gone = 0;
 
 	if (!mails || !empty_spool(spool, error))
 		return false;
@@ -105,8 +105,10 @@ bool fetch_all(const Source *source, const char *folder, const char *spool, GErr
 	for (guint i = mails->len; i-- > 0 && taken < FETCH_LIMIT && size < BATCH_BYTES;) {
 		g_autoptr(GError) local = NULL;
 
-		/* One oversized mail must not blind the whole source. */
-		if (spool_mail(mails->pdata[i], spool, &size, &local))
+		/* One deleted or oversized mail must not blind the whole source. */
+		if (!maildir_follow(mails->pdata[i], mails, source))
+			gone++;
+		else if (spool_mail(mails->pdata[i], spool, &size, &local))
 			taken++;
 		else if (!error_is(local, ERROR_INVALID))
 			return fail_with(error, &local);
@@ -114,9 +116,10 @@ bool fetch_all(const Source *source, const char *folder, const char *spool, GErr
 
 	g_autoptr(GTree) files = parse_into(folder, spool, error);
 	g_autofree char *path = g_build_filename(folder, "truncated", NULL);
-	g_autofree char *note = g_strdup_printf(
-		"truncated: only the newest %u of %u messages are here\n", taken, mails->len);
+	g_autofree char *note =
+		g_strdup_printf("truncated: only the newest %u of %u messages are here\n", taken,
+				mails->len - gone);
 
-	return files &&
-	       (taken == mails->len || file_write(AT_FDCWD, path, note, strlen(note), 0600, error));
+	return files && (taken + gone == mails->len ||
+			 file_write(AT_FDCWD, path, note, strlen(note), 0600, error));
 }

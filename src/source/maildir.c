@@ -54,6 +54,32 @@ static bool list_folder(GPtrArray *mails, GHashTable *by_id, const Source *sourc
 	return errno == 0 || fail_errno(error, "read %s", path);
 }
 
+static bool is_gone(const Mail *mail)
+{
+	struct stat status;
+
+	return lstat(mail->path, &status) < 0 && errno == ENOENT;
+}
+
+bool maildir_follow(const Mail *mail, GPtrArray *mails, const Source *source)
+{
+	if (!is_gone(mail))
+		return true;
+
+	g_autoptr(GPtrArray) newer = g_ptr_array_new_with_free_func(mail_free);
+	g_autoptr(GHashTable) by_id = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GPtrArray) folders = maildir_folders(source);
+
+	for (guint i = 0; i < mails->len; i++)
+		g_hash_table_insert(by_id, ((Mail *)mails->pdata[i])->id, mails->pdata[i]);
+	/* A folder that cannot be listed is no deletion: reading the mail will say what is wrong.
+	 */
+	for (guint i = 0; i < folders->len; i++)
+		if (!list_folder(newer, by_id, source, folders->pdata[i], NULL))
+			return true;
+	return !is_gone(mail);
+}
+
 static int compare_mails(const void *first, const void *second)
 {
 	const Mail *a = *(Mail *const *)first, *b = *(Mail *const *)second;

@@ -11,6 +11,9 @@ typedef struct {
 /* Every message (of Mail). Fails when the source is dead: unreadable, or outside its `min_items`
  * or `max_age`. */
 GPtrArray *maildir_list(const Source *source, GError **error);
+/* Whether `mail`, one of `mails`, is still there. A mail program may have moved it since the
+ * listing: then all their paths are brought up to date. */
+bool maildir_follow(const Mail *mail, GPtrArray *mails, const Source *source);
 /* Fills in `arrived`, and sorts the oldest first. */
 void maildir_date(GPtrArray *mails);
 /* The folders that change when mail comes or goes. */
