@@ -88,6 +88,26 @@ static Fd take_lock(const JobOrder *order, GError **error)
 	return lock;
 }
 
+static void kill_own_group(int number G_GNUC_UNUSED)
+{
+	kill(0, SIGKILL);
+}
+
+/* Takes the whole group along: a bubblewrap that is still starting would not notice its parent's
+ * death, and would wait for ever. */
+static void follow_guard(pid_t guard)
+{
+	sigset_t none;
+
+	process_follow(guard);
+	if (setpgid(0, 0) < 0)
+		_exit(1);
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = kill_own_group }, NULL);
+	prctl(PR_SET_PDEATHSIG, SIGUSR1);
+}
+
 static bool start_worker(Guard *guard, GError **error)
 {
 	struct sigaction stop = { .sa_handler = note_signal };
@@ -100,8 +120,7 @@ static bool start_worker(Guard *guard, GError **error)
 	if (guard->worker < 0)
 		return fail_errno(error, "start a worker");
 	if (guard->worker == 0) {
-		setpgid(0, 0);
-		process_follow(self);
+		follow_guard(self);
 		file_close(&guard->socket);
 		worker_work(guard->order, &guard->wire);
 		_exit(0);

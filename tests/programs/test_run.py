@@ -261,6 +261,21 @@ def test_a_killed_guard_leaves_nothing_alive_and_the_run_counts_as_failed(office
     assert [run["outcome"] for run in office.json("log")] == ["ok", "failed"]
 
 
+def test_a_guard_killed_while_the_sandbox_starts_leaves_nothing_alive(office):
+    # Like bubblewrap's own child in its first moments, this one does not follow its parent.
+    sleep = long_sleep()
+    fake = office.home / "bin/bwrap"
+    fake.parent.mkdir()
+    fake.write_text(f"#!/bin/sh\n{sleep} &\nwait\n")
+    fake.chmod(0o755)
+    office.env["PATH"] = f"{fake.parent}:{office.env['PATH']}"
+    office.hire("job", "echo Ran.")
+    guard = office.start("reeve", "run", "job")
+    wait_for(lambda: is_alive(sleep), "the sandbox to begin")
+    guard.kill()
+    wait_for(lambda: not is_alive(sleep), "its child to die")
+
+
 @pytest.mark.parametrize("keys", [{"channels": []}, {"simulate": True, **MAIL}], ids=range(2))
 def test_a_power_taken_away_during_the_run_is_gone_for_it(office, keys):
     script = draft() + HOLD + "echo Done."
