@@ -110,8 +110,10 @@ static void gather_cleared(News *news, json_t *incidents, const Overview *overvi
 	g_autoptr(json_t) ended = json_copy(incidents), names = json_object();
 	const char *key;
 	json_t *incident;
+	bool items_are_unknown = false;
 
 	json_each (alarm, overview->alarms) {
+		items_are_unknown |= json_says(alarm, "kind", "ledger");
 		/* What could not be looked at has not cleared. */
 		if (json_says(alarm, "kind", "trouble") ||
 		    (overview->snapshot && overview->snapshot->rules->problems->len))
@@ -123,6 +125,8 @@ static void gather_cleared(News *news, json_t *incidents, const Overview *overvi
 		const char *health = json_get_text(overview->health, name);
 		bool is_stopped = !strchr(key, '/') && g_strcmp0(health, "ok") != 0;
 
+		if (items_are_unknown && g_str_equal(name, SWITCH_SENDER))
+			continue;
 		if (json_get_text(incident, "kind")) {
 			g_string_append_printf(
 				news->text, "%s: the alarm \"%s\" has cleared%s%s.\n", name,
