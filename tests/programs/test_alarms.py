@@ -237,12 +237,25 @@ def test_unknown_and_refused_items_and_one_more_of_a_kind(office):
         assert "CANARY" not in office.hear(f"sender: {kind}", name)
 
 
+def test_expired_and_reused_items_and_a_rewound_ledger(office):
+    office.commit({"arm/sender": "", "outbox/one.txt": item()})
+    office.tick()
+    office.commit({"outbox/one.txt": item("New."), "outbox/two.txt": item(expires="2027-02-01")})
+    office.tick(status=1)
+    office.hear("sender: expired", "sender: reused")
+    office.git("branch", "-f", "reeve/ledger", "reeve/ledger~1")
+    office.tick(status=1)
+    office.hear("sender: ledger")
+
+
 def test_no_alarm_holds_an_agents_text(office):
     draft = "printf -- '---\\nchannel: %s\\nto: a@example.test\\nsubject: CANARY\\nkey: CANARY\\n"
     draft += "---\\nCANARY\\n' >/out/messages/canary.txt"
     scripts = {
         "fails": "echo CANARY; echo CANARY >&2; false",
         "strays": "echo CANARY; touch /out/CANARY",
+        "hides": "echo CANARY; mkdir /out/CANARY; touch /out/CANARY/x; chmod 0 /out/*/x /out/C*",
+        "digs": "cd /out; for n in $(seq 30); do mkdir CANARY$(seq -s '' 90); cd -P C*; done; :>x",
         "links": "echo CANARY; ln -s CANARY /out/messages/CANARY.txt",
         "counts": 'echo CANARY; echo \'{"CANARY": 1, "rows": "CANARY"}\' >/out/metrics.json',
         "misdirects": "echo CANARY; " + draft % "canary",

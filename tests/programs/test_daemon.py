@@ -44,12 +44,14 @@ class Daemon:
         return printed
 
     def activity(self):
-        """How often it has slept and been woken, and the processor time of it and its children."""
+        """None while it works or has children; else counters that move whenever it wakes."""
         folder = Path(f"/proc/{self.process.pid}")
         status = dict(line.split(":", 1) for line in (folder / "status").read_text().splitlines())
         times = (folder / "stat").read_text().rsplit(")", 1)[1].split()[11:15]
         children = (folder / f"task/{self.process.pid}/children").read_text()
-        return status["voluntary_ctxt_switches"], times, children
+        if children or "sleeping" not in status["State"]:
+            return None
+        return status["voluntary_ctxt_switches"], times
 
     def wait_until_asleep(self):
         """A busy loop never gives a still moment."""
@@ -57,7 +59,7 @@ class Daemon:
         def is_still():
             before = self.activity()
             time.sleep(0.2)
-            return before == self.activity() and not before[2]
+            return before and before == self.activity()
 
         wait_for(is_still, "the daemon to rest")
 
@@ -209,9 +211,11 @@ FAULTS = {
         office, f'{{kind: webhook, url: "{office.web.url}/out", token: absent}}'
     ),
     "the beats are jammed": lambda office: office.git("branch", "reeve/beats/in-the-way"),
-    "the ledger is gone": lambda office: (
+    "the ledger is rewound": lambda office: (
         office.commit({"outbox/a.txt": item()}),
-        office.git("branch", "-D", "reeve/ledger"),
+        office.reeve("send"),
+        office.commit({"outbox/b.txt": item("More.")}),
+        office.git("branch", "-f", "reeve/ledger", "reeve/ledger~1"),
     ),
     "the reports are jammed": lambda office: office.git("branch", "reeve/reports/in-the-way"),
     "the trusted branch is gone": lambda office: office.git("branch", "-m", "other"),

@@ -89,8 +89,11 @@ class ClockedOffice(Office):
         return sum(request.path == "/ping" for request in self.web.requests)
 
     def receive_now(self, name, subject="Hello"):
-        self.receive(name, f"From: client@example.test\nSubject: {subject}\n\nA question.\n")
-        os.utime(self.home / "inbox/new" / name, (self.now.timestamp(),) * 2)
+        """Dated before it is delivered, since a daemon looks at once."""
+        draft = self.home / "inbox/tmp" / name
+        draft.write_text(f"From: client@example.test\nSubject: {subject}\n\nA question.\n")
+        os.utime(draft, (self.now.timestamp(),) * 2)
+        draft.rename(self.home / "inbox/new" / name)
 
     def hire_held(self, name, **keys):
         self.hire(name, HELD, scratch="keep", **keys)
