@@ -102,7 +102,8 @@ static bool write_mark(const Office *office, const git_oid *tip, GError **error)
 static bool check_reaches(git_repository *repo, const git_oid *tip, const git_oid *known,
 			  GError **error)
 {
-	return git_oid_is_zero(known) || repo_contains(repo, tip, known) ||
+	return git_oid_is_zero(known) ||
+	       (!git_oid_is_zero(tip) && repo_contains(repo, tip, known)) ||
 	       fail(error, ERROR_INVALID,
 		    "the ledger is %s, so nothing is sent; restore it with: git branch -f %s %s "
 		    "(or, if that commit is lost: reeve trust --new-ledger)",

@@ -36,10 +36,6 @@ def texts(server):
     return [message.text.strip() for message in server.messages]
 
 
-def reason(office, id):
-    return next(row["reason"] for row in office.json("outbox", status=None) if row["id"] == id)
-
-
 def send_until(office, server, step="dot", after=0):
     """Starts a sender, and keeps it waiting at one step of one mail until the event is set."""
     reached, go_on = threading.Event(), threading.Event()
@@ -288,7 +284,16 @@ def test_retrying_a_failure_does_not_release_a_blend_unseen(office, server):
     assert states(send(office)) == {"a": "sent"}
 
 
-def test_a_release_covers_one_content_and_one_try(office, server):
+def test_a_release_covers_one_content(office, server):
+    office.commit({"outbox/a.txt": item("same"), "outbox/b.txt": item("same")})
+    send(office, status=1)
+    office.reeve("outbox", "retry", "b")
+    office.commit({"outbox/b.txt": item("same", expires="2100-01-01")})
+    assert states(send(office, status=1)) == {"b": "held"}
+    assert ("sender", "held") in office.alarms()
+
+
+def test_a_release_covers_one_try(office, server):
     server.script(dot=DROP)
     server.script(dot=DROP)
     flag(office, "a")
@@ -446,6 +451,7 @@ def test_a_new_ledger_holds_what_was_waiting(office, server):
     flag(office, "a")
     send(office)
     office.git("branch", "-D", "reeve/ledger")
+    office.git("gc", "-q", "--prune=now")
     shutil.rmtree(office.state)
     office.reeve("trust", "--new-ledger")
     flag(office, "b")
