@@ -33,7 +33,7 @@ static const Trouble troubles[] = {
 
 static bool has_trouble(const Item *item, const Trouble *trouble)
 {
-	if (item->state != trouble->state)
+	if (item->state != trouble->state || item->is_pending)
 		return false;
 	if (item->state == ITEM_FLAGGED)
 		return item->ready + OVERDUE_AFTER <= clock_now();

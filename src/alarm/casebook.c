@@ -17,7 +17,7 @@ char *casebook_path(const Office *office, bool watching)
 	if (!watching)
 		return host_path(office->host, "alarms", NULL);
 
-	g_autofree char *name = text_hash(16, git_repository_commondir(office->repo), NULL);
+	g_autofree char *name = text_hash(16, git_repository_commondir(office->home), NULL);
 
 	return g_build_filename(g_get_user_state_dir(), "reeve", "watch", name, NULL);
 }

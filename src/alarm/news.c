@@ -206,7 +206,7 @@ static void gather_switches(News *news, json_t *known, const Overview *overview,
 {
 	bool is_first_look = !json_object_size(known);
 
-	if (!overview->roster)
+	if (!overview->roster || !office_is_primary(overview->office))
 		return;
 	note_switch(news, known, overview->snapshot, SWITCH_MASTER, NULL, now);
 	note_switch(news, known, overview->snapshot, SWITCH_SENDER, NULL, now);

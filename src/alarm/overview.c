@@ -2,6 +2,7 @@
 
 #include "alarm/alarm.h"
 #include "alarm/backlog.h"
+#include "alarm/hosts.h"
 #include "alarm/silence.h"
 #include "base/clock.h"
 #include "base/file.h"
@@ -12,6 +13,7 @@
 #include "outbox/item.h"
 #include "proposal/settle.h"
 #include "repo/branch.h"
+#include "trust/holds.h"
 
 #include <sys/statvfs.h>
 
@@ -40,6 +42,13 @@ static void add_trouble(Overview *overview, const char *cause)
 		  cause);
 }
 
+/* An agent may have chosen the name, so only a rule's own kind of name is repeated. */
+static bool is_plain_path(const char *path)
+{
+	return g_regex_match_simple("^(agents|arm|policies|memory|hooks)/[\\w.-]{1,80}$", path,
+				    G_REGEX_DOLLAR_ENDONLY, 0);
+}
+
 static void judge_rules(Overview *overview)
 {
 	const Snapshot *snapshot = overview->snapshot;
@@ -55,12 +64,13 @@ static void judge_rules(Overview *overview)
 							 : "",
 			  first->path, first->line, first->message);
 	json_object_foreach (snapshot->held, path, hold) {
-		if (g_str_has_prefix(path, "outbox/"))
+		if (g_str_has_prefix(path, "outbox/") || json_object_get(hold, "pending") ||
+		    g_str_equal(path, HELD_ALL))
 			continue;
-		alarm_add(
-			overview->alarms, ALARM_OFFICE, "held", 0,
-			"a change to a protected file is not in force, since %s; see: reeve accept",
-			json_get_text(hold, "why"));
+		alarm_add(overview->alarms, ALARM_OFFICE, "held", 0,
+			  "the change to %s is not in force, since %s; see: reeve accept",
+			  is_plain_path(path) ? path : "a protected file",
+			  json_get_text(hold, "why"));
 		break;
 	}
 }
@@ -74,7 +84,8 @@ static bool judge_components(Overview *overview, GError **error)
 		return false;
 	g_time_zone_unref(overview->zone);
 	overview->zone = g_time_zone_ref(overview->snapshot->rules->zone);
-	judge_rules(overview);
+	if (office_is_primary(overview->office))
+		judge_rules(overview);
 	overview->roster = roster_take(overview->snapshot, false, error);
 	for (guint i = 0; overview->roster && i < overview->roster->len; i++) {
 		const Member *member = overview->roster->pdata[i];
@@ -82,6 +93,8 @@ static bool judge_components(Overview *overview, GError **error)
 		json_set_text(overview->health, member->name,
 			      silence_judge(overview->alarms, overview->snapshot, member));
 	}
+	if (overview->roster)
+		hosts_judge_others(overview->alarms, overview->office, overview->roster);
 	return overview->roster != NULL;
 }
 
@@ -119,6 +132,8 @@ static void judge_host(Overview *overview, const char *trouble)
 
 	judge_disk(overview, office->host->state);
 	judge_disk(overview, git_repository_commondir(office->repo));
+	if (office->link)
+		hosts_judge_remote(overview->alarms, office);
 	if (office->store_error)
 		add_trouble(overview, office->store_error->message);
 	if (trouble)
@@ -145,7 +160,8 @@ void overview_take(Overview *out, Office *office, const char *trouble)
 	begin(out, office);
 	if (office->host)
 		judge_host(out, trouble);
-	if (!judge_components(out, &error) || !judge_backlog(out, &error))
+	if (!judge_components(out, &error) ||
+	    (office_is_primary(office) && !judge_backlog(out, &error)))
 		add_trouble(out, error->message);
 }
 

@@ -22,9 +22,10 @@ static bool decides(Route *route, const Rules *rules, bool even_removed)
 	       (!even_removed && !rules->problems->len && !rules->alarm_problems->len);
 }
 
-static bool has_held_policy(Office *office, const git_oid *tip, const git_tree *tree)
+static bool has_held_policy(Office *office, const git_tree *tree)
 {
-	g_autoptr(json_t) held = proof_held(office, tip, tree, NULL);
+	g_autoptr(json_t) holds = holds_load(office->store, NULL);
+	g_autoptr(json_t) held = holds_in(holds, tree, NULL);
 	const char *path;
 	json_t *hold;
 
@@ -45,7 +46,7 @@ static void search_history(Route *route, Office *office, const git_oid *tip, boo
 		route->tree = commit ? tree_open(office->repo, &id, NULL) : NULL;
 		if (!route->tree || !tree_find(&policies, route->tree, "policies", NULL))
 			return;
-		if (!entry_equal(&policies, &last) && !has_held_policy(office, tip, route->tree)) {
+		if (!entry_equal(&policies, &last) && !has_held_policy(office, route->tree)) {
 			route->older = rules_load(&(Files){ .tree = route->tree });
 			if (decides(route, route->older, even_removed))
 				return;
@@ -57,21 +58,20 @@ static void search_history(Route *route, Office *office, const git_oid *tip, boo
 	}
 }
 
-void route_find(Route *out, Office *office, const Snapshot *snapshot, bool even_removed)
-{
-	git_oid judged;
-
-	*out = (Route){ 0 };
-	if (snapshot && !decides(out, snapshot->rules, even_removed))
-		search_history(out, office, &snapshot->tip, even_removed);
-	else if (!snapshot && office->host && proof_judged(&judged, office, NULL))
-		search_history(out, office, &judged, even_removed);
-}
-
 void route_recall(Route *out, Office *office, const char *commit)
 {
 	git_oid id = repo_parse_id(commit);
 
 	*out = (Route){ 0 };
 	search_history(out, office, &id, false);
+}
+/* The search starts from the last judged commit: nothing after that has proof. */
+void route_find(Route *out, Office *office, const Snapshot *snapshot, bool even_removed)
+{
+	git_oid start = snapshot ? snapshot->tip : (git_oid){ 0 };
+
+	*out = (Route){ 0 };
+	if ((!snapshot || !decides(out, snapshot->rules, even_removed)) &&
+	    (!office->host || proof_judged(&start, office, NULL)))
+		search_history(out, office, &start, even_removed);
 }

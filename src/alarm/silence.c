@@ -177,6 +177,9 @@ const char *silence_judge(json_t *alarms, const Snapshot *snapshot, const Member
 			  .component = member->component,
 			  .pulse = member->pulse,
 			  .now = clock_now() };
+	if (member->is_elsewhere)
+		return "elsewhere";
+
 	json_t *alarm = find_vanished(&it);
 
 	if (!alarm && it.component)

@@ -19,11 +19,22 @@ void process_follow(pid_t parent)
 		_exit(127);
 }
 
-static void prepare_child(void *parent)
+typedef struct {
+	const Spawn *spawn;
+	pid_t parent;
+} Birth;
+
+static void prepare_child(void *data)
 {
+	const Birth *birth = data;
 	sigset_t none;
 
-	process_follow(*(pid_t *)parent);
+	process_follow(birth->parent);
+	if (birth->spawn->tidies_up)
+		prctl(PR_SET_PDEATHSIG, SIGTERM);
+	if (birth->spawn->leads_group)
+		setpgid(0, 0);
+	alarm(birth->spawn->seconds);
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
 }
@@ -31,13 +42,13 @@ static void prepare_child(void *parent)
 bool process_spawn(pid_t *pid, const Spawn *spawn, GError **error)
 {
 	g_autofree int *targets = g_new(int, spawn->extra_count);
-	pid_t parent = getpid();
+	Birth birth = { .spawn = spawn, .parent = getpid() };
 
 	for (size_t i = 0; i < spawn->extra_count; i++)
 		targets[i] = 3 + (int)i;
 	return g_spawn_async_with_pipes_and_fds(spawn->folder, spawn->argv, spawn->env,
 						G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD,
-						prepare_child, &parent, spawn->in ? spawn->in : -1,
+						prepare_child, &birth, spawn->in ? spawn->in : -1,
 						spawn->out ? spawn->out : -1,
 						spawn->err ? spawn->err : -1, spawn->extra, targets,
 						spawn->extra_count, pid, NULL, NULL, NULL, error);
@@ -95,7 +106,10 @@ char *process_capture(const Spawn *spawn, const char *input, GError **error)
 
 	g_autofree char *said = process_memory_text(err, CAPTURE_LIMIT, NULL);
 
-	if (text_is_blank(said))
+	if (status == 128 + SIGALRM)
+		error_set(error, ERROR_FAILED, "%s got no answer in %u s", spawn->argv[0],
+			  spawn->seconds);
+	else if (text_is_blank(said))
 		error_set(error, ERROR_FAILED, "%s exited with status %d", spawn->argv[0], status);
 	else
 		error_set(error, ERROR_FAILED, "%s", g_strstrip(said));
@@ -119,4 +133,21 @@ char *process_sibling(const char *name)
 	g_autofree char *folder = self ? g_path_get_dirname(self) : NULL;
 
 	return folder ? g_build_filename(folder, name, NULL) : g_strdup(name);
+}
+
+GStrv process_git_environment(void)
+{
+	static const char *const located[] = { "GIT_DIR",
+					       "GIT_WORK_TREE",
+					       "GIT_INDEX_FILE",
+					       "GIT_PREFIX",
+					       "GIT_COMMON_DIR",
+					       "GIT_OBJECT_DIRECTORY",
+					       "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+					       "GIT_QUARANTINE_PATH" };
+	GStrv env = g_get_environ();
+
+	for (size_t i = 0; i < G_N_ELEMENTS(located); i++)
+		env = g_environ_unsetenv(env, located[i]);
+	return env;
 }

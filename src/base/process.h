@@ -14,6 +14,9 @@ typedef struct {
 	/* These become the child's descriptors 3, 4 and so on. */
 	const int *extra;
 	size_t extra_count;
+	unsigned seconds; /* after which SIGALRM ends it; 0 for never */
+	bool tidies_up;	  /* it gets SIGTERM when its parent dies, not SIGKILL */
+	bool leads_group; /* so that it can be killed with its children */
 } Spawn;
 
 bool process_spawn(pid_t *pid, const Spawn *spawn, GError **error);
@@ -32,3 +35,6 @@ Fd process_memory_file(const char *text, GError **error);
 char *process_memory_text(int fd, size_t limit, GError **error);
 /* The path of another of Reeve's programs: they are installed side by side. */
 char *process_sibling(const char *name);
+
+/* Ours, without what a hook inherits that would point git at another repository or index. */
+GStrv process_git_environment(void);

@@ -1,23 +1,19 @@
+#include "cli/commit.h"
 #include "cli/switches.h"
 #include "proposal/record.h"
 #include "proposal/review.h"
 #include "proposal/settle.h"
-#include "repo/person.h"
 #include "trust/arming.h"
 
 static bool merge(const Call *call, const json_t *proposal, const Review *review, GError **error)
 {
 	g_autofree char *branch = record_branch(proposal);
 	g_autofree char *message = g_strdup_printf("Merge branch '%s'\n", branch);
-	git_oid head = record_id(proposal, "head"), commit;
+	git_oid head = record_id(proposal, "head");
 
-	return person_commit(&commit, call->office->repo,
-			     &(PersonCommit){ .branch = call->office->branch,
-					      .tip = &call->snapshot->tip,
-					      .tree = &review->tree,
-					      .merged = &head,
-					      .message = message },
-			     error);
+	return commit_make(
+		call, (PersonCommit){ .tree = &review->tree, .merged = &head, .message = message },
+		review->changes, error);
 }
 
 static void say_what_follows(const Call *call, const Review *review)

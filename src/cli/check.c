@@ -4,6 +4,14 @@
 #include "office/survey.h"
 #include "office/switch.h"
 
+static void add_office_powers(json_t *set, const Rules *rules)
+{
+	g_autoptr(json_t) powers = powers_of_office(rules);
+
+	json_each (line, powers)
+		json_set_text(set, json_string_value(line), NULL);
+}
+
 /* A set of "name: heading text". */
 static json_t *gather_powers(const Rules *rules)
 {
@@ -11,6 +19,7 @@ static json_t *gather_powers(const Rules *rules)
 	g_auto(GStrv) switches = files_list(&rules->files, "arm");
 	json_t *set = json_object();
 
+	add_office_powers(set, rules);
 	for (guint i = 0; i < components->len; i++) {
 		const Component *component = components->pdata[i];
 		g_autoptr(json_t) powers = component->problems->len ? NULL : powers_list(component);
@@ -62,16 +71,20 @@ static void add_pauses(json_t *set, const Rules *rules, const Rules *other)
 	}
 }
 
-static json_t *compare(const Call *call, const Rules *rules, GError **error)
+static git_tree *find_tree(git_repository *repo, const char *name, GError **error)
 {
 	g_autoptr(git_object) revision = NULL;
 
-	if (git_revparse_single(&revision, call->office->repo, call->options.diff) < 0) {
-		repo_set_error(error, "find %s", call->options.diff);
-		return NULL;
-	}
+	if (git_revparse_single(&revision, repo, name) == 0)
+		return tree_open(repo, git_object_id(revision), error);
+	repo_set_error(error, "find %s", name);
+	return NULL;
+}
 
-	g_autoptr(git_tree) tree = tree_open(call->office->repo, git_object_id(revision), error);
+static json_t *compare(git_repository *repo, const char *revision, const Rules *rules,
+		       GError **error)
+{
+	g_autoptr(git_tree) tree = find_tree(repo, revision, error);
 	g_autoptr(Rules) earlier = tree ? rules_load(&(Files){ .tree = tree }) : NULL;
 	g_autoptr(json_t) before = earlier ? gather_powers(earlier) : NULL;
 	g_autoptr(json_t) after = gather_powers(rules);
@@ -111,19 +124,42 @@ static void print_as_text(const GPtrArray *problems, const json_t *difference)
 	print("%s\n", problems->len ? text : "The rules are valid.");
 }
 
+/* Not the main repository, as elsewhere: the work tree is the one that the person is in. */
+static git_repository *open_here(const Call *call, GError **error)
+{
+	const char *quarantine = g_getenv("GIT_QUARANTINE_PATH");
+	g_autoptr(git_repository) office = repo_open(call->folder, error), here = NULL;
+	g_autoptr(git_odb) odb = NULL;
+
+	if (!office)
+		return NULL;
+	/* During a pre-receive hook, that is where the pushed objects are. */
+	if (git_repository_open_ext(&here, call->folder, 0, NULL) < 0 ||
+	    (quarantine && (git_repository_odb(&odb, here) < 0 ||
+			    git_odb_add_disk_alternate(odb, quarantine) < 0)))
+		repo_set_error(error, "open %s", call->folder);
+	else if (!call->options.rev && !git_repository_workdir(here))
+		error_set(error, ERROR_INVALID,
+			  "%s has no work tree to check; name a commit with --rev", call->folder);
+	else
+		return g_steal_pointer(&here);
+	return NULL;
+}
+
 bool cmd_check(Call *call, GError **error)
 {
-	/* The office is the main repository, but the work tree is the one that the person is in. */
-	g_autoptr(git_repository) here = NULL;
+	g_autoptr(git_repository) here = open_here(call, error);
+	g_autoptr(git_tree) tree =
+		here && call->options.rev ? find_tree(here, call->options.rev, error) : NULL;
 
-	if (git_repository_open_ext(&here, call->folder, 0, NULL) < 0 ||
-	    !git_repository_workdir(here))
-		return fail(error, ERROR_INVALID,
-			    "%s has no work tree to check; check a clone of it", call->folder);
+	if (!here || (call->options.rev && !tree))
+		return false;
 
-	g_autoptr(Rules) rules = rules_load(&(Files){ .folder = git_repository_workdir(here) });
+	g_autoptr(Rules) rules =
+		rules_load(&(Files){ .tree = tree, .folder = git_repository_workdir(here) });
 	g_autoptr(GPtrArray) problems = survey_all(rules);
-	g_autoptr(json_t) difference = call->options.diff ? compare(call, rules, error) : NULL;
+	g_autoptr(json_t) difference =
+		call->options.diff ? compare(here, call->options.diff, rules, error) : NULL;
 
 	if (call->options.diff && !difference)
 		return false;

@@ -5,8 +5,9 @@
 #include "trust/snapshot.h"
 
 typedef struct {
-	gboolean json, all, dry_run, empty, new_ledger, keep, transcript;
-	char *message, *until, *from, *model, *diff, *within;
+	gboolean json, all, dry_run, empty, new_ledger, keep, transcript, take_over, hooks;
+	char *message, *until, *from, *model, *diff, *within, *rev, *at, *name;
+	char *forge, *kind, *token, *login, *approval;
 	int count, jobs;
 } Options;
 
@@ -35,12 +36,13 @@ typedef struct {
 	const char *summary; /* NULL hides it from the help */
 	Needs needs;
 	Action *run;
+	bool is_offline; /* with a link, the others first catch up with the remote */
 } Command;
 
 /* A NULL name ends it. */
 extern const Command commands[];
 
-Action cmd_accept, cmd_approve, cmd_arm, cmd_check, cmd_daemon, cmd_demo, cmd_disarm, cmd_doctor,
-	cmd_explain, cmd_init, cmd_job, cmd_log, cmd_outbox, cmd_pause, cmd_proposals, cmd_refuse,
-	cmd_reopen, cmd_resume, cmd_retire, cmd_run, cmd_schedule, cmd_secret, cmd_send, cmd_show,
-	cmd_status, cmd_tick, cmd_trust, cmd_watch;
+Action cmd_accept, cmd_approve, cmd_arm, cmd_audit, cmd_check, cmd_daemon, cmd_demo, cmd_disarm,
+	cmd_doctor, cmd_explain, cmd_init, cmd_job, cmd_log, cmd_outbox, cmd_pause, cmd_proposals,
+	cmd_refuse, cmd_reopen, cmd_resume, cmd_retire, cmd_run, cmd_schedule, cmd_secret, cmd_send,
+	cmd_show, cmd_status, cmd_tick, cmd_trust, cmd_wake, cmd_watch;

@@ -1,7 +1,10 @@
 #include "cli/commit.h"
 
 #include "base/text.h"
+#include "cli/remote.h"
+#include "office/link.h"
 #include "repo/person.h"
+#include "trust/verdict.h"
 
 enum {
 	REASON_LIMIT = 2000,
@@ -35,22 +38,57 @@ static char *compose(const char *subject, const char *reason, const char *traile
 	return g_string_free(g_string_append_c(message, '\n'), false);
 }
 
+/* The forge may know this person by another login, or their key may not be the one in the rules. */
+static bool check_in_force(const Call *call, const GPtrArray *changes, GError **error)
+{
+	g_autoptr(Snapshot) now = snapshot_take(call->office, error);
+
+	for (guint i = 0; now && i < changes->len; i++) {
+		const char *path = ((Change *)changes->pdata[i])->path;
+		const json_t *hold = json_object_get(now->held, path);
+
+		if (hold && !json_object_get(hold, "pending"))
+			return fail(error, ERROR_INVALID, "that is committed, but %s is held: %s",
+				    path, json_get_text(hold, "why"));
+	}
+	return now != NULL;
+}
+
+bool commit_make(const Call *call, PersonCommit commit, const GPtrArray *changes, GError **error)
+{
+	Office *office = call->office;
+	const Rules *rules = call->snapshot->rules;
+	bool only_revokes = changes->len > 0;
+	git_oid made;
+
+	for (guint i = 0; i < changes->len; i++)
+		only_revokes = only_revokes && verdict_only_revokes(changes->pdata[i]);
+	commit.branch = office->branch;
+	commit.tip = &call->snapshot->tip;
+	commit.must_sign = rules->approval == APPROVAL_SIGNATURE && !only_revokes;
+	if (office->link)
+		commit.remote = office->host ? link_person_remote(office->link) : "origin";
+	if (office->repo != office->home)
+		commit.mirror = office->repo;
+	if (!person_commit(&made, office->home, &commit, error))
+		return false;
+	if (office->host)
+		remote_catch_up(office);
+	return rules->approval == APPROVAL_BRANCH || check_in_force(call, changes, error);
+}
+
 bool commit_changes(const Call *call, const GPtrArray *changes, const char *subject,
 		    const char *trailer, GError **error)
 {
 	git_repository *repo = call->office->repo;
 	g_autoptr(git_tree) base = tree_open(repo, &call->snapshot->tip, error);
 	g_autofree char *message = compose(subject, call->options.message, trailer);
-	git_oid tree, commit;
+	git_oid tree;
 
 	return base && tree_apply(&tree, repo, base, changes, error) &&
-	       person_commit(&commit, repo,
-			     &(PersonCommit){ .branch = call->office->branch,
-					      .tip = &call->snapshot->tip,
-					      .tree = &tree,
-					      .message = message,
-					      .forced = changes },
-			     error);
+	       commit_make(call,
+			   (PersonCommit){ .tree = &tree, .message = message, .forced = changes },
+			   changes, error);
 }
 
 bool commit_file(const Call *call, const char *path, const char *text, const char *subject,

@@ -2,7 +2,11 @@
 #pragma once
 
 #include "cli/command.h"
-#include "repo/tree.h"
+#include "repo/person.h"
+
+/* Takes the commit's tree, message and so on, and knows the rest: where it goes, and whether it
+ * must be signed. `changes` are what it brings; it fails if one of them ends up held. */
+bool commit_make(const Call *call, PersonCommit commit, const GPtrArray *changes, GError **error);
 
 /* Adds to `changes` that `path` holds `text`, or with NULL that it is gone. */
 bool commit_stage(GPtrArray *changes, const Call *call, const char *path, const char *text,

@@ -1,7 +1,9 @@
 #include "base/text.h"
 #include "cli/commit.h"
+#include "cli/remote.h"
 #include "cli/switches.h"
 #include "office/component.h"
+#include "repo/branch.h"
 #include "trust/latch.h"
 
 /* Saying "disarmed" of something that goes on running would be a dangerous lie. */
@@ -15,14 +17,35 @@ static bool check_obeys_switch(const Call *call, GError **error)
 		    tier_names[component->tier], component->name);
 }
 
+static bool latch_if_armed(const Office *office, const char *name)
+{
+	g_autofree char *path = g_strconcat("arm/", name, NULL);
+	git_oid tip;
+	g_autoptr(git_tree) tree =
+		office->host && branch_tip(&tip, office->repo, BRANCH_LOCAL, office->branch, NULL)
+			? tree_open(office->repo, &tip, NULL)
+			: NULL;
+
+	return tree && files_kind(&(Files){ .tree = tree }, path) != PATH_ABSENT &&
+	       latch_set(office, name, &tip, NULL);
+}
+
 bool cmd_disarm(Call *call, GError **error)
 {
 	const char *name = call->args[0];
 	g_autofree char *path = g_strconcat("arm/", name, NULL);
 	g_autofree char *subject = g_strconcat("Disarm ", name, NULL);
 
+	bool is_switch = text_is_name(name) || g_str_equal(name, SWITCH_MASTER);
+	/* First, since it stops the component even if git then hangs, or cannot commit. */
+	bool is_latched = is_switch && latch_if_armed(call->office, name);
+
+	remote_catch_up(call->office);
+	call->snapshot = snapshot_take(call->office, error);
+	if (!call->snapshot)
+		return false;
 	/* arm/ also holds pauses, and removing one would start something. */
-	if (!text_is_name(name) && !g_str_equal(name, SWITCH_MASTER))
+	if (!is_switch)
 		return switches_check_name(call, SWITCH_MASTER, error) &&
 		       fail(error, ERROR_INVALID, "\"%s\" cannot be the name of a switch", name);
 	if (!switches_exists(call, name)) {
@@ -33,9 +56,8 @@ bool cmd_disarm(Call *call, GError **error)
 		return true;
 	}
 
-	/* First, since it stops the component even if git then cannot commit. */
-	bool is_latched =
-		call->office->host && latch_set(call->office, name, &call->snapshot->tip, NULL);
+	/* The remote may have armed it anew meanwhile. */
+	is_latched = latch_if_armed(call->office, name) || is_latched;
 
 	if (!commit_file(call, path, NULL, subject, error))
 		return fail_prefix(

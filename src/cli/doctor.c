@@ -2,13 +2,17 @@
 #include "base/process.h"
 #include "base/secret.h"
 #include "cli/command.h"
+#include "cli/remote.h"
 #include "health/pulse.h"
 #include "office/component.h"
+#include "office/link.h"
 #include "office/problem.h"
 #include "office/survey.h"
+#include "office/triangle.h"
 #include "outbox/ledger.h"
 #include "sandbox/sandbox.h"
 #include "source/maildir.h"
+#include "trust/sync.h"
 
 #include <unistd.h>
 
@@ -29,8 +33,8 @@ static bool find_programs(GError **error)
 {
 	g_autofree char *git = g_find_program_in_path("git");
 
-	for (const char *const *name = WORDS("reeve-send", "reeve-agent", "reeve-parse",
-					     "reeve-gateway", "reeve-pid1");
+	for (const char *const *name = WORDS("reeve-send", "reeve-sync", "reeve-agent",
+					     "reeve-parse", "reeve-gateway", "reeve-pid1");
 	     *name; name++) {
 		g_autofree char *path = process_sibling(*name);
 
@@ -147,6 +151,34 @@ static void check_rules(json_t *findings, const Rules *rules)
 	check_sources(findings, rules);
 }
 
+static bool has_sensitive_data(const Rules *rules)
+{
+	g_autoptr(GPtrArray) components = component_load_all(rules);
+
+	for (guint i = 0; i < components->len; i++) {
+		const Component *component = components->pdata[i];
+		g_autoptr(json_t) sides = triangle_sides(component, rules);
+
+		if (json_array_size(json_object_get(sides, "sensitive")) ||
+		    component->channels->len || component->setup->len)
+			return true;
+	}
+	return files_kind(&rules->files, "outbox") != PATH_ABSENT;
+}
+
+static void check_forge(json_t *findings, const Snapshot *snapshot)
+{
+	const Rules *rules = snapshot->rules;
+	GError *error = NULL;
+	g_autoptr(json_t) answers = remote_inspect(
+		snapshot->office->link, rules->people, approval_names[rules->approval],
+		snapshot->office->branch, has_sensitive_data(rules), &error);
+
+	json_array_extend(findings, answers);
+	if (error)
+		judge(findings, "token", NULL, &error);
+}
+
 static void check_office(json_t *findings, const char *folder)
 {
 	GError *error = NULL;
@@ -157,6 +189,10 @@ static void check_office(json_t *findings, const char *folder)
 		note(findings, "office", "warn", error->message);
 		g_error_free(error);
 		return;
+	}
+	if (office && office->host && office->link) {
+		sync_step(office, SYNC_ALL, &error);
+		judge(findings, "remote", "it can be read and written", &error);
 	}
 	if (office && office_require_host(office, &error) && ledger_sync(office, &error))
 		pulse_last_tick(&tick, office, &error);
@@ -170,6 +206,8 @@ static void check_office(json_t *findings, const char *folder)
 		check_rules(findings, snapshot->rules);
 	else
 		judge(findings, "rules", NULL, &error);
+	if (snapshot && office->host && link_has_forge(office->link))
+		check_forge(findings, snapshot);
 	if (tick + HOUR <= clock_now())
 		note(findings, "tick", "warn",
 		     "none in the last hour; start reeve daemon, or run reeve tick from cron");

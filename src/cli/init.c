@@ -2,6 +2,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/embedded.h"
+#include "cli/init_forge.h"
 #include "cli/trust.h"
 #include "office/message.h"
 #include "repo/branch.h"
@@ -55,7 +56,7 @@ static char *quote(const char *text)
 	return json_line(value);
 }
 
-static char *describe_owner(const char *folder)
+static char *describe_owner(const char *folder, const char *login)
 {
 	g_autofree char *name = NULL, *email = NULL;
 
@@ -66,25 +67,30 @@ static char *describe_owner(const char *folder)
 	g_autoptr(Address) address = address_parse(email, NULL);
 	g_autofree char *quoted = quote(address ? address->mailbox : "me@example.test");
 
-	return g_strdup_printf("%s: {role: owner, email: %s}", text_is_name(first) ? first : "me",
-			       quoted);
+	g_autofree char *quoted_login = login ? quote(login) : NULL;
+
+	return g_strconcat(text_is_name(first) ? first : "me", ": {role: owner, email: ", quoted,
+			   login ? ", forge: " : "", login ? quoted_login : "", "}", NULL);
 }
 
-static void fill_in(GString *text, const char *folder, const char *branch)
+static void fill_in(GString *text, const json_t *forge, const char *folder, const char *branch)
 {
 	g_autofree char *quoted = text_is_name(branch) && !g_str_equal(branch, "null")
 					  ? g_strdup(branch)
 					  : quote(branch);
 	g_autofree char *branch_line = g_strconcat("branch: ", quoted, NULL);
-	g_autofree char *zone = local_zone(), *owner = describe_owner(folder);
+	g_autofree char *zone = local_zone(),
+			*owner = describe_owner(folder, json_get_text(forge, "login"));
 
 	g_string_replace(text, SAMPLE_BRANCH, branch_line, 1);
 	g_string_replace(text, SAMPLE_ZONE, zone, 1);
 	g_string_replace(text, SAMPLE_OWNER, owner, 1);
+	if (forge)
+		g_string_append(text, json_get_text(forge, "rules"));
 }
 
-static bool stage_starter(GPtrArray *changes, const Call *call, git_repository *repo,
-			  const char *branch, GError **error)
+static bool stage_starter(GPtrArray *changes, const Call *call, const json_t *forge,
+			  git_repository *repo, const char *branch, GError **error)
 {
 	for (const Embedded *file = embedded_files; file->path; file++) {
 		g_autoptr(GString) text = g_string_new(file->text);
@@ -93,7 +99,7 @@ static bool stage_starter(GPtrArray *changes, const Call *call, git_repository *
 		if (!is_wanted(call, file))
 			continue;
 		if (g_str_equal(file->path, RULES_PATH))
-			fill_in(text, git_repository_workdir(repo), branch);
+			fill_in(text, forge, git_repository_workdir(repo), branch);
 		if (!entry_write(&entry, repo, text->str, text->len, error))
 			return false;
 		entry.mode = S_IFREG | file->mode;
@@ -133,7 +139,8 @@ static bool check_committed(const Call *call, const git_tree *base, const char *
 	return true;
 }
 
-static bool commit_starter(const Call *call, const char *folder, GError **error)
+static bool commit_starter(const Call *call, const json_t *forge, const char *folder,
+			   GError **error)
 {
 	g_autofree char *branch = find_branch(folder, error);
 	g_autoptr(git_repository) repo = branch ? repo_open(folder, error) : NULL;
@@ -150,7 +157,7 @@ static bool commit_starter(const Call *call, const char *folder, GError **error)
 	};
 
 	return (base ? check_committed(call, base, branch, error) : git_oid_is_zero(&tip)) &&
-	       stage_starter(changes, call, repo, branch, error) &&
+	       stage_starter(changes, call, forge, repo, branch, error) &&
 	       tree_apply(&tree, repo, base, changes, error) &&
 	       person_commit(&commit, repo, &first, error);
 }
@@ -176,8 +183,13 @@ bool cmd_init(Call *call, GError **error)
 	g_autofree char *folder =
 		g_canonicalize_filename(call->args[0] ? call->args[0] : ".", call->folder);
 
-	if (!check_room(call, folder, error) || !make_repository(folder, error) ||
-	    !commit_starter(call, folder, error) || !trust_office(folder, false, error))
+	g_autoptr(json_t) forge = NULL;
+
+	if (!check_room(call, folder, error) ||
+	    !init_forge_prepare(&forge, &call->options, error) || !make_repository(folder, error) ||
+	    !commit_starter(call, forge, folder, error) ||
+	    (forge && !init_forge_push(forge, folder, error)) ||
+	    !trust_office(folder, &call->options, error))
 		return false;
 	print("Made an office in %s, hosted on this machine. Only MASTER is armed.\n"
 	      "To see what is left to set up, run there: reeve status\n",

@@ -10,7 +10,9 @@ bool cmd_job(Call *call, GError **error)
 	g_autoptr(GError) local = NULL;
 	g_autoptr(json_t) runs = job_run(&order, &local);
 
-	if (!runs && !error_is(local, ERROR_BUSY)) {
+	if (error_is(local, ERROR_BUSY)) {
+		call->status = CREW_EXIT_LATER;
+	} else if (!runs) {
 		call->status = CREW_EXIT_TROUBLE;
 		g_prefix_error(&local, "%s: ", order.name);
 		return fail_with(error, &local);

@@ -1,5 +1,6 @@
 /* reeve: the commands, the scheduler and the gate. It links no SMTP and reads no channel's secret.
  * Exit 0 for success, 1 for a refusal, a failed run or an open alarm, and 2 for wrong usage. */
+#include "cli/remote.h"
 #include "cli/usage.h"
 
 #include <locale.h>
@@ -10,8 +11,10 @@
 static void call_clear(Call *call)
 {
 	const Options *options = &call->options;
-	char *owned[] = { call->folder,	  options->message, options->until, options->from,
-			  options->model, options->diff,    options->within };
+	char *owned[] = { call->folder,	  options->message, options->until,   options->from,
+			  options->model, options->diff,    options->within,  options->rev,
+			  options->at,	  options->name,    options->forge,   options->kind,
+			  options->token, options->login,   options->approval };
 
 	g_clear_pointer(&call->snapshot, snapshot_free);
 	g_clear_pointer(&call->office, office_free);
@@ -21,13 +24,17 @@ static void call_clear(Call *call)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Call, call_clear)
 
-static bool prepare(Call *call, Needs needs, GError **error)
+static bool prepare(Call *call, const Command *command, GError **error)
 {
+	Needs needs = command->needs;
+
 	if (needs == NEEDS_NOTHING)
 		return true;
 	call->office = office_open(call->folder, error);
 	if (!call->office || (needs == NEEDS_HOST && !office_require_host(call->office, error)))
 		return false;
+	if (!command->is_offline)
+		remote_catch_up(call->office);
 	if (needs >= NEEDS_RULES)
 		call->snapshot = snapshot_take(call->office, error);
 	return needs < NEEDS_RULES || call->snapshot;
@@ -60,7 +67,7 @@ static bool dispatch(Call *call, char **words, GError **error)
 	const Command *command = usage_find(words[wants_help], error);
 
 	return command && usage_parse(call, command, wants_help ? help : words, error) &&
-	       prepare(call, command->needs, error) && command->run(call, error);
+	       prepare(call, command, error) && command->run(call, error);
 }
 
 static void ignore(int number G_GNUC_UNUSED)

@@ -77,6 +77,9 @@ static bool retry(const Call *call, GError **error)
 
 	if (!office_require_host(office, error))
 		return false;
+	if (!office_is_primary(office))
+		return fail(error, ERROR_INVALID,
+			    "only the primary host keeps the ledger; retry there");
 
 	g_autofree char *path = journal_lock_path(office->host);
 	g_auto(Fd) lock = file_lock(path, true, error);

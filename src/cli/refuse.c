@@ -3,6 +3,8 @@
 #include "proposal/review.h"
 #include "proposal/settle.h"
 #include "repo/branch.h"
+#include "repo/person.h"
+#include "trust/sync.h"
 
 static bool delete_branch(Office *office, const json_t *proposal, GError **error)
 {
@@ -17,15 +19,32 @@ static bool delete_branch(Office *office, const json_t *proposal, GError **error
 	return branch_move(office->repo, branch, &head, &(git_oid){ 0 }, error);
 }
 
+static bool refuse_from_clone(const Call *call, GError **error)
+{
+	g_autoptr(json_t) proposal = settle_find(call->office, call->args[0], error);
+	g_autofree char *branch = proposal ? record_branch(proposal) : NULL;
+	g_autofree char *deletion = g_strconcat(":" BRANCH_LOCAL, branch, NULL);
+
+	if (!proposal)
+		return false;
+	if (!json_says(proposal, "state", "open"))
+		return fail(error, ERROR_INVALID, "%s was %s, so there is nothing to refuse",
+			    json_get_text(proposal, "id"), json_get_text(proposal, "state"));
+	if (!person_push(call->office->home, "origin", deletion, error))
+		return fail_prefix(error, "git could not delete %s on origin: ", branch);
+	print("Refused %s.\n", json_get_text(proposal, "id"));
+	if (call->options.message)
+		print_error("a clone cannot pass the reason on; for the agent to hear it, run the "
+			    "same command on the host");
+	return true;
+}
+
 bool cmd_refuse(Call *call, GError **error)
 {
 	Office *office = call->office;
 
 	if (!office->host)
-		return fail(
-			error, ERROR_INVALID,
-			"this clone is not the host; refuse there, or delete the branch with: git "
-			"push origin --delete BRANCH");
+		return refuse_from_clone(call, error);
 
 	g_auto(Fd) lock = office_require_host(office, error) ? record_lock(office, error) : -1;
 	/* Settling first keeps any commit of a person's on the branch, for `reeve reopen`. */
@@ -46,6 +65,10 @@ bool cmd_refuse(Call *call, GError **error)
 	    !record_change(office, proposal, "refused", error))
 		return false;
 	review_forget_shown(office, proposal);
+	file_close(&lock);
+	if (!sync_step(office, SYNC_PUBLISH, error))
+		return fail_prefix(error,
+				   "%s is refused here, but the remote does not know yet: ", id);
 	print("Refused %s. To undo that: reeve reopen %s\n", id, id);
 	return true;
 }

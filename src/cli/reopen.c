@@ -2,6 +2,7 @@
 #include "proposal/record.h"
 #include "proposal/settle.h"
 #include "repo/branch.h"
+#include "trust/sync.h"
 
 bool cmd_reopen(Call *call, GError **error)
 {
@@ -26,6 +27,9 @@ bool cmd_reopen(Call *call, GError **error)
 	    (git_oid_is_zero(&tip) && !branch_move(office->repo, branch, &tip, &head, error)) ||
 	    !record_change(office, proposal, "open", error))
 		return false;
+	file_close(&lock);
+	if (!sync_step(office, SYNC_PUBLISH, error))
+		return fail_prefix(error, "it is open here, but the remote does not know yet: ");
 	print("%s is open, as %s.\n", json_get_text(proposal, "id"), branch);
 	return true;
 }

@@ -1,6 +1,8 @@
 #include "cli/command.h"
+#include "cli/remote.h"
 #include "health/outcome.h"
 #include "run/job.h"
+#include "trust/sync.h"
 
 static void print_effect(const json_t *effect)
 {
@@ -39,9 +41,14 @@ bool cmd_run(Call *call, GError **error)
 			   .name = call->args[0],
 			   .message = call->options.message,
 			   .dry_run = call->options.dry_run };
+
+	remote_catch_up_in(call->folder, SYNC_ALL);
+
 	g_autoptr(json_t) runs = job_run(&order, error);
 	g_autoptr(json_t) summary = job_summarise(runs);
 
+	if (runs && !order.dry_run)
+		remote_catch_up_in(call->folder, SYNC_PUBLISH);
 	if (!runs)
 		json_set_text(summary, "cause", (*error)->message);
 	if (call->options.json)

@@ -3,56 +3,6 @@
 #include "proposal/review.h"
 #include "proposal/settle.h"
 #include "repo/branch.h"
-#include "repo/merge.h"
-#include "trust/proof.h"
-
-enum {
-	CONTEXT_LINES = 3,
-};
-
-/* A person may have rebased it, or added commits of their own. */
-static git_commit *find_agents_commit(git_repository *repo, const json_t *proposal)
-{
-	git_oid head = record_id(proposal, "head"), base = record_id(proposal, "base");
-	g_autoptr(GArray) ids = repo_commits_since(repo, &head, &base, NULL);
-
-	for (guint i = 0; ids && i < ids->len; i++) {
-		g_autoptr(git_commit) commit =
-			repo_commit(repo, &g_array_index(ids, git_oid, i), NULL);
-		g_auto(GStrv) named = commit ? repo_trailers(commit, TRAILER_PROPOSAL) : NULL;
-
-		if (named && g_strv_contains((const char **)named, json_get_text(proposal, "id")))
-			return g_steal_pointer(&commit);
-	}
-	return NULL;
-}
-
-/* The commit quotes what the proposal answers, line by line. */
-static char *read_grounds(git_repository *repo, const json_t *proposal)
-{
-	g_autoptr(git_commit) commit = find_agents_commit(repo, proposal);
-	g_auto(GStrv) lines = g_strsplit(commit ? git_commit_message(commit) : "", "\n", -1);
-	GString *grounds = g_string_new(NULL);
-
-	for (char **line = lines; *line; line++)
-		if (**line == '>')
-			g_string_append_printf(grounds, "%s\n", *line);
-	return g_string_free(grounds, false);
-}
-
-static char *read_diff(git_repository *repo, const GPtrArray *changes, GError **error)
-{
-	g_autoptr(GString) diff = g_string_new(NULL);
-
-	for (guint i = 0; i < changes->len; i++) {
-		g_autofree char *patch = merge_patch(repo, changes->pdata[i], CONTEXT_LINES, error);
-
-		if (!patch)
-			return NULL;
-		g_string_append(diff, patch);
-	}
-	return g_string_free(g_steal_pointer(&diff), false);
-}
 
 static void print_proposal(const Office *office, const json_t *shown)
 {
@@ -67,7 +17,7 @@ static void print_proposal(const Office *office, const json_t *shown)
 		print("\nIt cannot be approved as it is: %s\n", json_get_text(shown, "obstacle"));
 	else if (json_says(shown, "state", "open"))
 		print("\nTo approve: reeve approve %s, or git merge %s%s\n", id,
-		      g_str_equal(office->space, BRANCH_FETCHED) ? "origin/" : "",
+		      office->link || g_str_equal(office->space, BRANCH_FETCHED) ? "origin/" : "",
 		      json_get_text(shown, "branch"));
 }
 
@@ -81,8 +31,8 @@ bool cmd_show(Call *call, GError **error)
 		return false;
 
 	g_autoptr(json_t) shown = proposals_describe(proposal);
-	g_autofree char *grounds = read_grounds(repo, proposal);
-	g_autofree char *diff = read_diff(repo, review.changes, error);
+	g_autofree char *grounds = review_grounds(repo, proposal);
+	g_autofree char *diff = review_diff(repo, review.changes, error);
 
 	if (!diff || (json_says(proposal, "state", "open") &&
 		      !review_note_shown(call->office, proposal, error)))

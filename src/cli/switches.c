@@ -47,13 +47,16 @@ bool switches_exists(const Call *call, const char *file)
 {
 	g_autofree char *path = g_strconcat("arm/", file, NULL);
 
-	return !strchr(file, '/') && *file &&
-	       files_kind(&call->snapshot->rules->files, path) != PATH_ABSENT;
+	/* Not the accepted tree: a file that is held is there too. */
+	g_autoptr(git_tree) tree = tree_open(call->office->repo, &call->snapshot->tip, NULL);
+
+	return tree && !strchr(file, '/') && *file &&
+	       files_kind(&(Files){ .tree = tree }, path) != PATH_ABSENT;
 }
 
 void switches_remind_clone(const Call *call)
 {
-	if (!call->office->host)
+	if (!call->office->host && !call->office->link)
 		print("This clone is not the host: it takes effect once the host's %s has this "
 		      "commit.\n",
 		      call->office->branch);

@@ -3,4 +3,4 @@
 #include "cli/command.h"
 
 /* Makes this machine the host of the office in `folder`. It may be repeated. */
-bool trust_office(const char *folder, bool new_ledger, GError **error);
+bool trust_office(const char *folder, const Options *options, GError **error);

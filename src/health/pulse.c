@@ -6,7 +6,6 @@
 
 #include <string.h>
 
-#define BEATS_BRANCH "reeve/beats"
 #define RESTORED_KEY "beats-restored"
 #define TICK_KEY "last-tick"
 #define PUBLISHED_KEY "beats-published"
@@ -37,21 +36,51 @@ bool pulse_put(Store *store, const char *name, const json_t *pulse, GError **err
 			 TEXT(name), TEXT(text));
 }
 
-static bool restore_entry(Store *store, const json_t *entry, GError **error)
+static bool restore_branch(Office *office, const char *branch, const git_oid *tip, bool is_own,
+			   GError **error)
 {
-	const char *name = json_get_text(entry, "component");
-	const json_t *pulse = json_object_get(entry, "pulse");
+	bool from_start;
+	g_autoptr(json_t) entries =
+		logbook_read(&from_start, office->repo, branch, tip, &(git_oid){ 0 }, error);
+	g_autoptr(json_t) pulses = json_object();
+	const char *name;
+	json_t *pulse;
+	gint64 tick = 0;
 
-	if (name && json_is_object(pulse))
-		return pulse_put(store, name, pulse, error);
-	return set_time(store, TICK_KEY, json_get_int(entry, "tick"), error);
+	json_each (entry, entries) {
+		if (json_get_text(entry, "component"))
+			json_object_set(pulses, json_get_text(entry, "component"),
+					json_object_get(entry, "pulse"));
+		else
+			tick = json_get_int(entry, "tick");
+	}
+	json_object_foreach (pulses, name, pulse)
+		if (json_object_size(pulse) && !pulse_put(office->store, name, pulse, error))
+			return false;
+	return entries && (!is_own || set_time(office->store, TICK_KEY, tick, error));
+}
+
+/* A host takes its own beats, and a clone those of every host. */
+static bool restore_all(Office *office, GError **error)
+{
+	g_autofree char *own = office_own_branch(office, "beats");
+	g_autoptr(GHashTable) tips = branch_list(office->repo, office->space, own, error);
+	GHashTableIter each;
+	void *branch, *tip;
+
+	if (!tips)
+		return false;
+	g_hash_table_iter_init(&each, tips);
+	while (g_hash_table_iter_next(&each, &branch, &tip))
+		if ((!office->host || g_str_equal(branch, own)) &&
+		    !restore_branch(office, branch, tip, g_str_equal(branch, own), error))
+			return false;
+	return true;
 }
 
 bool pulse_restore(Office *office, GError **error)
 {
 	gint64 restored;
-	bool from_start;
-	git_oid tip;
 
 	if (!get_time(&restored, office->store, RESTORED_KEY, error))
 		return false;
@@ -60,19 +89,15 @@ bool pulse_restore(Office *office, GError **error)
 
 	g_auto(Transaction) transaction = store_begin(office->store, error);
 
-	if (!transaction || !get_time(&restored, office->store, RESTORED_KEY, error) ||
-	    !branch_tip(&tip, office->repo, office->space, BEATS_BRANCH, error))
-		return false;
+	return transaction && get_time(&restored, office->store, RESTORED_KEY, error) &&
+	       (restored || restore_all(office, error)) &&
+	       set_time(office->store, RESTORED_KEY, 1, error) && store_commit(&transaction, error);
+}
 
-	g_autoptr(json_t) entries = restored ? json_array()
-					     : logbook_read(&from_start, office->repo, BEATS_BRANCH,
-							    &tip, &(git_oid){ 0 }, error);
-
-	json_each (entry, entries)
-		if (!restore_entry(office->store, entry, error))
-			return false;
-	return entries && set_time(office->store, RESTORED_KEY, 1, error) &&
-	       store_commit(&transaction, error);
+bool pulse_forget_all(Store *store, GError **error)
+{
+	return store_run(store, error, "DELETE FROM pulses") &&
+	       store_set(store, RESTORED_KEY, NULL, error);
 }
 
 static json_t *parse_row(const json_t *row)
@@ -109,6 +134,7 @@ json_t *pulse_get(Office *office, const char *name, GError **error)
 bool pulse_publish(Office *office, GError **error)
 {
 	Store *store = office->store;
+	g_autofree char *branch = office_own_branch(office, "beats");
 	g_auto(Transaction) transaction = store_begin(store, error);
 	gint64 now = clock_now(), published, begun;
 	git_oid tip;
@@ -116,7 +142,7 @@ bool pulse_publish(Office *office, GError **error)
 	if (!transaction || !set_time(store, TICK_KEY, now, error) ||
 	    !get_time(&published, store, PUBLISHED_KEY, error) ||
 	    !get_time(&begun, store, BEGUN_KEY, error) ||
-	    !branch_tip(&tip, office->repo, BRANCH_LOCAL, BEATS_BRANCH, error))
+	    !branch_tip(&tip, office->repo, BRANCH_LOCAL, branch, error))
 		return false;
 
 	bool afresh = git_oid_is_zero(&tip) || ABS(now - begun) >= DAY;
@@ -134,11 +160,9 @@ bool pulse_publish(Office *office, GError **error)
 		json_array_append_new(entries, json_pack("{s:s, s:o}", "component",
 							 json_get_text(row, "component"), "pulse",
 							 parse_row(row)));
-	if (afresh ? !logbook_replace(&tip, office->repo, BEATS_BRANCH, "All beats", entries,
-				      error) ||
+	if (afresh ? !logbook_replace(&tip, office->repo, branch, "All beats", entries, error) ||
 			     !set_time(store, BEGUN_KEY, now, error)
-		   : !logbook_append(&tip, office->repo, BEATS_BRANCH, "Beats", entries, NULL,
-				     error))
+		   : !logbook_append(&tip, office->repo, branch, "Beats", entries, NULL, error))
 		return false;
 	return store_run(store, error, "UPDATE pulses SET unpublished = 0 WHERE unpublished") &&
 	       set_time(store, PUBLISHED_KEY, now, error) && store_commit(&transaction, error);

@@ -37,3 +37,6 @@ bool pulse_restore(Office *office, GError **error);
 bool pulse_publish(Office *office, GError **error);
 /* When a tick last ran, as far as this store knows; 0 if never. */
 bool pulse_last_tick(gint64 *out, Office *office, GError **error);
+
+/* For a host that takes over: it then has the last host's pulses restored. */
+bool pulse_forget_all(Store *store, GError **error);

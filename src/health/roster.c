@@ -16,6 +16,11 @@ bool roster_needs_arming(const Component *component)
 	return component->tier == TIER_EXECUTE && !component->simulate;
 }
 
+bool roster_is_elsewhere(const Office *office, const Component *component)
+{
+	return office->host && office->link && g_strcmp0(office->host->name, component->host) != 0;
+}
+
 static gint64 pause_end(const Snapshot *snapshot, const char *name, gint64 now)
 {
 	g_autofree char *file = g_strconcat(name, PAUSED_SUFFIX, NULL);
@@ -53,7 +58,10 @@ static void expect(const Snapshot *snapshot, json_t *pulse, const Member *member
 
 	now.retired = member->retired;
 	now.stopped = member->stop != STOP_NONE;
-	heartbeat_expect(pulse, component, &now);
+	if (member->is_elsewhere)
+		json_object_clear(pulse);
+	else
+		heartbeat_expect(pulse, component, &now);
 }
 
 /* Reads the pulse again under the write lock, since a run may have ended meanwhile. */
@@ -125,6 +133,8 @@ GPtrArray *roster_take(const Snapshot *snapshot, bool save, GError **error)
 		g_ptr_array_add(roster, member);
 		member->stop = arming_check(snapshot, name,
 					    component && roster_needs_arming(component), NULL);
+		member->is_elsewhere =
+			component && roster_is_elsewhere(snapshot->office, component);
 		member->pulse = json_deep_copy(stored);
 		expect(snapshot, member->pulse, member, component);
 		if (save && !json_equal(member->pulse, stored))

@@ -10,6 +10,7 @@ typedef struct {
 	json_t *pulse;
 	char *retired; /* the last commit that retired it, or NULL */
 	Stop stop;
+	bool is_elsewhere; /* another host runs it, and answers for its heartbeat */
 } Member;
 
 void member_free(Member *member);
@@ -24,3 +25,4 @@ bool roster_enrol(const Snapshot *snapshot, const Component *component, GError *
 gint64 roster_unseen_since(const Snapshot *snapshot, gint64 dated);
 /* Whether it must be armed to run at all. A simulation need not be. */
 bool roster_needs_arming(const Component *component);
+bool roster_is_elsewhere(const Office *office, const Component *component);

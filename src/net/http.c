@@ -20,6 +20,7 @@ typedef struct {
 void http_reply_clear(HttpReply *reply)
 {
 	g_clear_pointer(&reply->body, g_free);
+	g_clear_pointer(&reply->headers, json_decref);
 }
 
 /* A second call would be libcurl repeating the request. */
@@ -40,10 +41,22 @@ static int on_connected(void *data, char *peer G_GNUC_UNUSED, char *local G_GNUC
 static size_t on_body(char *bytes, size_t size, size_t count, void *data)
 {
 	GString *body = ((Exchange *)data)->body;
-	size_t taken = MIN(size * count, REPLY_LIMIT - body->len);
+	size_t limit = ((Exchange *)data)->request->reply_limit;
+	size_t taken = MIN(size * count, (limit ? limit : REPLY_LIMIT) - body->len);
 
 	g_string_append_len(body, bytes, (gssize)taken);
 	return taken;
+}
+
+static size_t on_header(char *bytes, size_t size, size_t count, void *data)
+{
+	g_autofree char *line = text_salvage(bytes, size * count);
+	char *colon = strchr(line, ':');
+	g_autofree char *name = colon ? g_ascii_strdown(line, colon - line) : NULL;
+
+	if (name)
+		json_set_text(((Exchange *)data)->reply->headers, name, g_strstrip(colon + 1));
+	return size * count;
 }
 
 bool http_request(HttpReply *reply, const HttpRequest *request, GError **error)
@@ -54,7 +67,7 @@ bool http_request(HttpReply *reply, const HttpRequest *request, GError **error)
 	g_autoptr(GError) problem = NULL;
 	Exchange exchange = { .request = request, .reply = reply, .body = body };
 
-	*reply = (HttpReply){ 0 };
+	*reply = (HttpReply){ .headers = json_object() };
 	for (const char *const *header = request->headers; header && *header; header++) {
 		if (strpbrk(*header, "\r\n"))
 			return fail(error, ERROR_INVALID, "the header %.*s must be one line",
@@ -74,10 +87,14 @@ bool http_request(HttpReply *reply, const HttpRequest *request, GError **error)
 	curl_easy_setopt(curl, CURLOPT_PREREQDATA, &exchange);
 	curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
 	curl_easy_setopt(curl, CURLOPT_WRITEDATA, &exchange);
+	curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_header);
+	curl_easy_setopt(curl, CURLOPT_HEADERDATA, &exchange);
+	curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request->method);
 	if (request->body)
 		curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request->body);
 
-	bool is_answered = connection_perform(curl, &problem) || body->len == REPLY_LIMIT;
+	bool is_answered = connection_perform(curl, &problem) ||
+			   (!request->reply_limit && body->len == REPLY_LIMIT);
 
 	curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &reply->status);
 	reply->body = text_salvage(body->str, body->len);

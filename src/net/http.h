@@ -1,11 +1,13 @@
 /* One HTTP request, made at most once: on a connection of its own, in bounded time, following no
  * redirect. URLs can be secrets, so no error holds one. */
 #pragma once
-#include "base/error.h"
+#include "base/json.h"
 
 typedef struct {
 	const char *url;
+	size_t reply_limit;	    /* past which it fails; 0 cuts the reply at 64 KiB */
 	const char *ca;		    /* may be NULL, as may all that follow */
+	const char *method;	    /* in the place of GET or POST */
 	const char *const *headers; /* "Name: value" */
 	const char *body;	    /* makes it a POST */
 	/* Asked once connected, before the request's first byte. False ends it there. */
@@ -16,7 +18,8 @@ typedef struct {
 typedef struct {
 	bool was_started; /* the server may have seen the request */
 	long status;	  /* 0 when none came */
-	char *body;	  /* as valid text, cut at 64 KiB */
+	char *body;	  /* as valid text */
+	json_t *headers;  /* by their names in lower case */
 } HttpReply;
 
 void http_reply_clear(HttpReply *reply);

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "office/expect.h"
+#include "office/people.h"
 #include "office/triangle.h"
 
 #include <string.h>
@@ -22,9 +23,10 @@ const char *const tier_names[] = { "read", "draft", "execute", NULL };
 static const char *const keys[] = { "tier",    "run",	   "model",    "schedule", "timeout",
 				    "reads",   "writes",   "sources",  "channels", "heartbeat",
 				    "each",    "on",	   "secrets",  "max_open", "owner",
-				    "scratch", "timezone", "simulate", "limits",   NULL };
-static const char *const planned_keys[] = { "repo",    "push", "tools",	 "network", "budget",
-					    "profile", "host", "colour", "setup",   NULL };
+				    "scratch", "timezone", "simulate", "limits",   "host",
+				    NULL };
+static const char *const planned_keys[] = { "repo",    "push",	 "tools", "network", "budget",
+					    "profile", "colour", "setup", NULL };
 
 static bool is_fence(const char *line)
 {
@@ -164,13 +166,37 @@ static void read_bounds(Component *component, const Fields *fields)
 	component->expect = expect_parse(&heartbeat, "expect");
 }
 
-static void read_owner(const Rules *rules, const Fields *fields)
+static void read_owner(Component *component, const Rules *rules, const Fields *fields)
 {
-	int person = field_choice(fields, "owner", (const char **)rules->people, -1);
+	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+	const char *name;
+	json_t *person;
 
-	if (person >= 0 && g_strcmp0(rules->people[person], rules->owner) != 0)
+	json_object_foreach (rules->people, name, person)
+		g_strv_builder_add(builder, name);
+
+	g_auto(GStrv) names = g_strv_builder_end(builder);
+	int index = field_choice(fields, "owner", (const char **)names, -1);
+	bool is_owner = index >= 0 && people_is_owner(rules->people, names[index]);
+
+	if (index >= 0 && !is_owner)
 		field_problem(fields, "owner", "%s does not have role: owner in " RULES_PATH,
-			      rules->people[person]);
+			      names[index]);
+	component->owner = g_strdup(is_owner ? names[index] : rules->owner);
+}
+
+static void read_host(Component *component, const Rules *rules, const Fields *fields)
+{
+	const char *host = field_peek(fields, "host");
+
+	if (host && !text_is_name(host))
+		field_problem(fields, "host",
+			      "host takes the name that a machine got from: reeve trust --name");
+	else if (g_strcmp0(host, HOST_PRIMARY) != 0)
+		component->host = g_strdup(host);
+	if (component->host && !rules->link)
+		field_problem(fields, "host",
+			      "hosts share a remote; add forge: or remote: to " RULES_PATH);
 }
 
 Component *component_load(const Rules *rules, const char *name, GError **error)
@@ -209,7 +235,8 @@ Component *component_load(const Rules *rules, const char *name, GError **error)
 	read_outputs(component, rules, &fields);
 	read_triggers(component, rules, &fields);
 	read_bounds(component, &fields);
-	read_owner(rules, &fields);
+	read_owner(component, rules, &fields);
+	read_host(component, rules, &fields);
 	triangle_check(component, &fields);
 	problems_extend(component->problems, rules->problems);
 	return component;
@@ -244,6 +271,8 @@ void component_free(Component *component)
 	g_strfreev(component->secrets);
 	g_strfreev(component->on_changed);
 	g_free(component->name);
+	g_free(component->owner);
+	g_free(component->host);
 	g_free(component->path);
 	g_free(component->instructions);
 	g_free(component->memory);

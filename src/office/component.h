@@ -11,6 +11,9 @@ typedef enum {
 
 extern const char *const tier_names[];
 
+/* The host that sends, tends the pull requests, and runs whatever names no other. */
+#define HOST_PRIMARY "primary"
+
 /* Pointers into the policies are borrowed from the Rules. No list is NULL. */
 typedef struct {
 	char *name, *path;
@@ -18,7 +21,9 @@ typedef struct {
 	GPtrArray *setup;    /* ...and this too: the lines that its owner has yet to write */
 
 	Tier tier;
-	GStrv run; /* empty for the built-in loop */
+	char *owner;
+	char *host; /* NULL for the primary one */
+	GStrv run;  /* empty for the built-in loop */
 	bool has_model;
 	const Model *model;
 	char *instructions;

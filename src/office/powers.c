@@ -1,6 +1,8 @@
 #include "office/powers.h"
 
 #include "office/channels.h"
+#include "office/link.h"
+#include "office/people.h"
 
 G_GNUC_PRINTF(3, 4)
 static void add(json_t *powers, const char *heading, const char *format, ...)
@@ -57,6 +59,10 @@ json_t *powers_list(const Component *component)
 	if (component->model)
 		add(powers, "model", "%s at %s, through the gateway", component->model->model,
 		    component->model->url);
+	if (component->owner)
+		add(powers, "owner", "%s approves its proposals", component->owner);
+	if (component->host)
+		add(powers, "runs", "on the host %s", component->host);
 	add_triggers(powers, component);
 	add_each(powers, "reads", component->reads);
 	if (component->tier == TIER_READ)
@@ -72,4 +78,39 @@ json_t *powers_list(const Component *component)
 		add(powers, "keeps", "/scratch between runs");
 	add_effects(powers, component);
 	return powers;
+}
+
+json_t *powers_of_office(const Rules *rules)
+{
+	g_autofree char *route =
+		rules->alarm_channel ? channel_describe(rules->alarm_channel) : NULL;
+	g_autofree char *forge = link_has_forge(rules->link) ? link_git_url(rules->link) : NULL;
+	json_t *lines = json_array(), *person;
+	const char *name;
+
+	json_object_foreach (rules->people, name, person) {
+		json_array_append_new(lines, json_sprintf(people_is_owner(rules->people, name)
+								  ? "%s: may approve and arm"
+								  : "%s: is on the team",
+							  name));
+		if (json_get_text(person, "forge"))
+			json_array_append_new(lines, json_sprintf("%s: is %s on the forge", name,
+								  json_get_text(person, "forge")));
+		if (json_get_text(person, "ssh_key"))
+			json_array_append_new(lines,
+					      json_sprintf("%s: signs with %s", name,
+							   json_get_text(person, "ssh_key")));
+	}
+	json_array_append_new(lines, json_sprintf("office: takes approval: %s as proof",
+						  approval_names[rules->approval]));
+	if (forge)
+		json_array_append_new(lines, json_sprintf("office: trusts the forge at %s", forge));
+	if (json_get_text(rules->link, "remote"))
+		json_array_append_new(lines, json_sprintf("office: trusts the remote %s",
+							  json_get_text(rules->link, "remote")));
+	if (route)
+		json_array_append_new(lines, json_sprintf("office: sends alarms by %s", route));
+	for (char **pattern = rules->public; *pattern; pattern++)
+		json_array_append_new(lines, json_sprintf("office: counts %s as public", *pattern));
+	return lines;
 }

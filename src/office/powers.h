@@ -6,3 +6,6 @@
 
 /* [[heading, text], ...], such as ["reads", "data/board.csv"]. */
 json_t *powers_list(const Component *component);
+
+/* The same for people and for the office as a whole, as lines: "ada: may approve and arm". */
+json_t *powers_of_office(const Rules *rules);

@@ -1,7 +1,9 @@
 #include "office/rules.h"
 
 #include "base/text.h"
+#include "office/link.h"
 #include "office/pattern.h"
+#include "office/people.h"
 #include "repo/branch.h"
 
 #include <string.h>
@@ -28,55 +30,6 @@ GStrv rules_patterns(const Files *files, const Fields *fields, const char *key)
 	return g_strv_builder_end(patterns);
 }
 
-static void read_person(Rules *rules, const Fields *person)
-{
-	const char *name = person->map->key;
-	GError *error = NULL;
-
-	if (!text_is_name(name))
-		field_problem(
-			person, NULL,
-			"\"%s\" cannot name a person; use lower-case letters, digits and hyphens",
-			name);
-	if (!fields_allow(person, WORDS("role", "email", "forge", "matrix"), NULL))
-		return;
-	fields_require(person, WORDS("role"));
-
-	const char *email = field_peek(person, "email");
-	g_autoptr(Address) address = email ? address_parse(email, &error) : NULL;
-
-	field_take_error(person, "email", &error);
-	if (field_choice(person, "role", WORDS("owner", "team"), -1) != 0)
-		return;
-	if (rules->owner) {
-		field_problem(
-			person, "role",
-			"approval: branch needs exactly one owner, and %s is one; make %s team",
-			rules->owner, name);
-		return;
-	}
-	rules->owner = g_strdup(name);
-	rules->owner_email = address ? g_strdup(address->mailbox) : NULL;
-}
-
-static void read_people(Rules *rules, const Fields *fields)
-{
-	g_autoptr(GStrvBuilder) names = g_strv_builder_new();
-	const Node *people = node_get(fields->map, "people");
-
-	for (guint i = 0; people && people->kind == NODE_MAP && i < people->items->len; i++) {
-		Fields person = fields_at(fields, people->items->pdata[i]);
-
-		read_person(rules, &person);
-		g_strv_builder_add(names, person.map->key);
-	}
-	rules->people = g_strv_builder_end(names);
-	if (!rules->owner && fields->map)
-		field_problem(
-			fields, "people",
-			"the office needs an owner: people: {NAME: {role: owner, email: ADDRESS}}");
-}
-
 static void read_branch(Rules *rules, const Fields *fields)
 {
 	const char *branch = field_peek(fields, "branch");
@@ -88,9 +41,6 @@ static void read_branch(Rules *rules, const Fields *fields)
 		branch = NULL;
 	}
 	rules->branch = g_strdup(branch ? branch : "main");
-	if (field_choice(fields, "approval", WORDS("branch", "forge", "signature"), 0) != 0)
-		field_problem(fields, "approval",
-			      "this version of Reeve can only enforce \"approval: branch\"");
 }
 
 static void read_alarms(Rules *rules, const Node *alarms)
@@ -125,10 +75,13 @@ Rules *rules_load(const Files *files)
 
 	if (!root && !rules->problems->len)
 		field_problem(&fields, NULL, "the file is missing; reeve init makes one");
-	fields_allow(&fields, WORDS("branch", "timezone", "people", "approval", "alarms", "public"),
-		     WORDS("forge", "remote", "profiles", "budget"));
+	fields_allow(&fields,
+		     WORDS("branch", "timezone", "people", "approval", "alarms", "public", "forge",
+			   "remote"),
+		     WORDS("profiles", "budget"));
 	read_branch(rules, &fields);
-	read_people(rules, &fields);
+	rules->link = link_parse(&fields);
+	people_read(rules, &fields);
 	rules->zone = field_zone(&fields, "timezone", utc);
 	rules->public = rules_patterns(files, &fields, "public");
 	rules->models = catalog_load(&model_kind, files, NULL);
@@ -146,7 +99,8 @@ void rules_free(Rules *rules)
 	g_ptr_array_unref(rules->problems);
 	g_ptr_array_unref(rules->alarm_problems);
 	g_time_zone_unref(rules->zone);
-	g_strfreev(rules->people);
+	json_decref(rules->people);
+	json_decref(rules->link);
 	g_strfreev(rules->public);
 	g_free(rules->branch);
 	g_free(rules->owner);

@@ -1,18 +1,29 @@
 /* The office's policies. Loading never fails: what is wrong is kept as problems, so that it
  * stops only what it concerns. */
 #pragma once
+#include "base/json.h"
 #include "office/channels.h"
 #include "office/model.h"
 #include "office/source.h"
 
 #define RULES_PATH "policies/office.yaml"
 
+typedef enum {
+	APPROVAL_BRANCH,
+	APPROVAL_FORGE,
+	APPROVAL_SIGNATURE,
+} Approval;
+
+extern const char *const approval_names[];
+
 typedef struct {
 	Files files;
 	char *branch;
 	GTimeZone *zone;
-	GStrv people;
-	char *owner, *owner_email; /* either may be NULL */
+	json_t *link; /* NULL when the office is local */
+	Approval approval;
+	json_t *people;		   /* name to {owner, forge, ssh_key} */
+	char *owner, *owner_email; /* of the first owner; either may be NULL */
 	GStrv public;		   /* patterns */
 	GPtrArray *problems;	   /* with office.yaml: these stop everything */
 

@@ -79,7 +79,7 @@ static bool date_move(Dating *dating, const git_oid *from, const git_oid *to, gi
 static bool date_all(Dating *dating, const git_oid *tip, GError **error)
 {
 	Office *office = dating->office;
-	g_autofree char *ref = g_strconcat(BRANCH_LOCAL, office->branch, NULL);
+	g_autofree char *ref = g_strconcat(office->trusted_space, office->branch, NULL);
 	g_autoptr(git_reflog) log = NULL;
 	size_t moves =
 		git_reflog_read(&log, office->repo, ref) == 0 ? git_reflog_entrycount(log) : 0;
@@ -145,7 +145,8 @@ static bool read_indexed(git_oid *out, Office *office, const char *since, GError
 bool arrival_sync(const Snapshot *snapshot, GError **error)
 {
 	Office *office = snapshot->office;
-	git_oid none = { 0 }, since = office->host ? office->host->since : none, indexed, tip;
+	git_oid none = { 0 }, since = office->host ? office->host->outbox_since : none, indexed,
+		tip;
 
 	if (!read_indexed(&indexed, office, HEX(&since), error))
 		return false;
@@ -156,7 +157,7 @@ bool arrival_sync(const Snapshot *snapshot, GError **error)
 	g_auto(Transaction) transaction = store_begin(office->store, error);
 
 	if (!transaction || !read_indexed(&indexed, office, HEX(&since), error) ||
-	    !branch_tip(&tip, office->repo, BRANCH_LOCAL, office->branch, error))
+	    !branch_tip(&tip, office->repo, office->trusted_space, office->branch, error))
 		return false;
 
 	g_autoptr(git_commit) known =

@@ -120,6 +120,19 @@ static bool check_original(const Listing *listing, const Item *item, GError **wh
 				       "it has the recipients, subject, text and key of %s", twin));
 }
 
+/* Where write access is not proof, neither is a line in the ledger. */
+static bool check_proven(Item *item, const Snapshot *snapshot, GError **why)
+{
+	const json_t *hold = json_object_get(snapshot->held, item->path);
+
+	if (!hold || snapshot->rules->approval == APPROVAL_BRANCH)
+		return true;
+	item->is_pending = json_object_get(hold, "pending");
+	return fail(why, ERROR_INVALID, "%s%s%s", json_get_text(hold, "why"),
+		    item->is_pending ? "" : "; to send it as it is, its owner runs: reeve accept ",
+		    item->is_pending ? "" : item->path);
+}
+
 /* The doubts that a person can overrule. */
 static bool check_approval(const Listing *listing, const Item *item, const json_t *row,
 			   GError **why)
@@ -152,6 +165,8 @@ static ItemState judge_unsent(const Listing *listing, Item *item, const json_t *
 	if (listing->trouble || !check_name(item, why) ||
 	    !find_channel(item, listing->snapshot->rules, why) ||
 	    !pin_attachments(item, listing->snapshot, &origin, why))
+		return ITEM_HELD;
+	if (!check_proven(item, listing->snapshot, why))
 		return ITEM_HELD;
 	item->ready = MAX(json_get_int(row, "arrived"), item->message->not_before);
 	if (json_says(row, "released_blob", item->blob))

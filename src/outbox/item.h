@@ -20,6 +20,7 @@ typedef struct {
 	char *blob;
 	ItemState state;
 	char *reason;	 /* may be NULL */
+	bool is_pending; /* held only until the forge has spoken */
 	bool releasable; /* by `reeve outbox retry` */
 	bool hides_hold; /* failed or unknown, and changed since into content that is held */
 	bool reused;	 /* a new message under an id that was sent */

@@ -56,6 +56,17 @@ static char *commit_message(const Origin *origin, const Finding *finding, const 
 	return g_string_free(message, false);
 }
 
+/* A forge reads commit messages too: a mention notifies a stranger, and "fixes #1" closes an issue.
+ */
+static char *defuse(const char *message)
+{
+	g_autoptr(GRegex) live = g_regex_new(
+		"(?<![A-Za-z0-9])@(?=\\w)|[#!](?=\\d)|/(issues|pulls?)/(?=\\d)|GH-(?=\\d)",
+		G_REGEX_CASELESS, 0, NULL);
+
+	return g_regex_replace(live, message, -1, 0, "\\0 ", 0, NULL);
+}
+
 static bool write_tree(git_oid *out, git_repository *repo, const Origin *origin,
 		       const Finding *finding, const char *id, GError **error)
 {
@@ -87,7 +98,8 @@ static json_t *open_proposal(Office *office, const Origin *origin, const Finding
 		json_pack("{s:s, s:s, s:s, s:s, s:s*, s:s*, s:I}", "id", id, "agent", origin->agent,
 			  "base", HEX(&origin->rules), "title", title, "key", finding->key, "item",
 			  origin->item, "opened", (json_int_t)clock_now());
-	g_autofree char *message = commit_message(origin, finding, proposal);
+	g_autofree char *plain = commit_message(origin, finding, proposal);
+	g_autofree char *message = office->link ? defuse(plain) : g_strdup(plain);
 	g_autofree char *branch = record_branch(proposal);
 	git_oid tree, head;
 

@@ -5,12 +5,14 @@
 #include "repo/logbook.h"
 #include "trust/squash.h"
 
-#define RECORD_BRANCH PROPOSALS_BRANCH
-#define INDEXED_KEY "proposals-indexed"
+char *record_lock_path(const Office *office)
+{
+	return host_path(office->host, "locks", ".proposals");
+}
 
 Fd record_lock(const Office *office, GError **error)
 {
-	g_autofree char *path = host_path(office->host, "locks", ".proposals");
+	g_autofree char *path = record_lock_path(office);
 
 	return file_lock(path, true, error);
 }
@@ -21,52 +23,74 @@ static bool index_entry(Store *store, const json_t *entry, GError **error)
 
 	for (size_t i = 0; i < G_N_ELEMENTS(required); i++)
 		if (!json_get_text(entry, required[i]))
-			return fail(error, ERROR_INVALID, "an entry on %s has no %s", RECORD_BRANCH,
-				    required[i]);
+			return fail(error, ERROR_INVALID, "an entry on %s has no %s",
+				    PROPOSALS_BRANCH, required[i]);
 	return store_run(
-		store, error, "REPLACE INTO proposals VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+		store, error,
+		"REPLACE INTO proposals SELECT ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ? WHERE ?12 >="
+		" coalesce((SELECT version FROM proposals WHERE id = ?1), 0)",
 		TEXT(json_get_text(entry, "id")), TEXT(json_get_text(entry, "agent")),
 		TEXT(json_get_text(entry, "state")), TEXT(json_get_text(entry, "head")),
 		TEXT(json_get_text(entry, "base")), TEXT(json_get_text(entry, "title")),
 		TEXT(json_get_text(entry, "key")), TEXT(json_get_text(entry, "item")),
 		TEXT(json_get_text(entry, "reason")), NUMBER(json_get_int(entry, "opened")),
-		NUMBER(json_get_int(entry, "changed")));
+		NUMBER(json_get_int(entry, "changed")), NUMBER(json_get_int(entry, "version")));
 }
 
-static bool read_ends(git_oid *indexed, git_oid *tip, Office *office, GError **error)
+static bool read_ends(git_oid *indexed, git_oid *tip, Office *office, const char *branch,
+		      GError **error)
 {
 	g_autofree char *note = NULL;
 
-	if (!store_get(&note, office->store, INDEXED_KEY, error))
+	if (!store_get(&note, office->store, branch, error))
 		return false;
 	*indexed = repo_parse_id(note);
-	return branch_tip(tip, office->repo, office->space, RECORD_BRANCH, error);
+	return branch_tip(tip, office->repo, office->space, branch, error);
 }
 
 /* Rows are never dropped, so a refusal is remembered even if the branch is lost. */
-bool record_sync(Office *office, GError **error)
+static bool index_branch(Office *office, const char *branch, GError **error)
 {
 	git_oid indexed, tip;
 	bool from_start;
 
-	if (!read_ends(&indexed, &tip, office, error))
+	if (!read_ends(&indexed, &tip, office, branch, error))
 		return false;
 	if (git_oid_equal(&indexed, &tip))
 		return true;
 
 	g_auto(Transaction) transaction = store_begin(office->store, error);
 
-	if (!transaction || !read_ends(&indexed, &tip, office, error))
+	if (!transaction || !read_ends(&indexed, &tip, office, branch, error))
 		return false;
 
 	g_autoptr(json_t) entries =
-		logbook_read(&from_start, office->repo, RECORD_BRANCH, &tip, &indexed, error);
+		logbook_read(&from_start, office->repo, branch, &tip, &indexed, error);
 
 	json_each (entry, entries)
 		if (!index_entry(office->store, entry, error))
 			return false;
-	return entries && store_set(office->store, INDEXED_KEY, HEX(&tip), error) &&
+	return entries && store_set(office->store, branch, HEX(&tip), error) &&
 	       store_commit(&transaction, error);
+}
+
+bool record_sync(Office *office, GError **error)
+{
+	if (!office->link)
+		return index_branch(office, PROPOSALS_BRANCH, error);
+
+	g_autoptr(GHashTable) records =
+		branch_list(office->repo, office->space, PROPOSALS_BRANCH, error);
+	GHashTableIter each;
+	void *branch;
+
+	if (!records)
+		return false;
+	g_hash_table_iter_init(&each, records);
+	while (g_hash_table_iter_next(&each, &branch, NULL))
+		if (!index_branch(office, branch, error))
+			return false;
+	return true;
 }
 
 bool record_write(Office *office, const json_t *proposals, const git_oid *keep, GError **error)
@@ -81,8 +105,12 @@ bool record_write(Office *office, const json_t *proposals, const git_oid *keep, 
 		"%s is %s%s", json_get_text(first, "id"), json_get_text(first, "state"),
 		json_array_size(proposals) > 1 ? ", and more" : "");
 
-	return branch_tip(&tip, office->repo, BRANCH_LOCAL, RECORD_BRANCH, error) &&
-	       logbook_append(&tip, office->repo, RECORD_BRANCH, summary, proposals, keep, error) &&
+	g_autofree char *branch = office_own_branch(office, "proposals");
+
+	json_each (proposal, proposals)
+		json_set_int(proposal, "version", json_get_int(proposal, "version") + 1);
+	return branch_tip(&tip, office->repo, BRANCH_LOCAL, branch, error) &&
+	       logbook_append(&tip, office->repo, branch, summary, proposals, keep, error) &&
 	       record_sync(office, error);
 }
 

@@ -7,9 +7,14 @@
 #include "proposal/landing.h"
 #include "proposal/record.h"
 #include "repo/merge.h"
+#include "trust/proof.h"
 
 #include <fcntl.h>
 #include <unistd.h>
+
+enum {
+	CONTEXT_LINES = 3,
+};
 
 void review_clear(Review *review)
 {
@@ -68,7 +73,7 @@ static char *shown_path(const Office *office, const json_t *proposal)
 {
 	g_autofree char *name = text_hash(16, json_get_text(proposal, "id"), NULL);
 
-	return g_build_filename(git_repository_commondir(office->repo), "reeve-shown", name, NULL);
+	return g_build_filename(git_repository_commondir(office->home), "reeve-shown", name, NULL);
 }
 
 bool review_note_shown(const Office *office, const json_t *proposal, GError **error)
@@ -94,4 +99,59 @@ void review_forget_shown(const Office *office, const json_t *proposal)
 	g_autofree char *path = shown_path(office, proposal);
 
 	unlink(path);
+}
+
+/* A person may have rebased it, or added commits of their own. */
+git_commit *review_agents_commit(git_repository *repo, const json_t *proposal)
+{
+	git_oid head = record_id(proposal, "head"), base = record_id(proposal, "base");
+	g_autoptr(GArray) ids = repo_commits_since(repo, &head, &base, NULL);
+
+	for (guint i = 0; ids && i < ids->len; i++) {
+		g_autoptr(git_commit) commit =
+			repo_commit(repo, &g_array_index(ids, git_oid, i), NULL);
+		g_auto(GStrv) named = commit ? repo_trailers(commit, TRAILER_PROPOSAL) : NULL;
+
+		if (named && g_strv_contains((const char **)named, json_get_text(proposal, "id")))
+			return g_steal_pointer(&commit);
+	}
+	return NULL;
+}
+
+static char *select_lines(git_repository *repo, const json_t *proposal, const char *prefix,
+			  bool keep_prefix)
+{
+	g_autoptr(git_commit) commit = review_agents_commit(repo, proposal);
+	g_auto(GStrv) lines = g_strsplit(commit ? git_commit_message(commit) : "", "\n", -1);
+	GString *text = g_string_new(NULL);
+
+	for (char **line = lines; *line; line++)
+		if (g_str_has_prefix(*line, prefix))
+			g_string_append_printf(text, "%s\n",
+					       *line + (keep_prefix ? 0 : strlen(prefix)));
+	return g_string_free(text, false);
+}
+
+char *review_grounds(git_repository *repo, const json_t *proposal)
+{
+	return select_lines(repo, proposal, ">", true);
+}
+
+char *review_origin(git_repository *repo, const json_t *proposal)
+{
+	return select_lines(repo, proposal, "Reeve-", false);
+}
+
+char *review_diff(git_repository *repo, const GPtrArray *changes, GError **error)
+{
+	g_autoptr(GString) diff = g_string_new(NULL);
+
+	for (guint i = 0; i < changes->len; i++) {
+		g_autofree char *patch = merge_patch(repo, changes->pdata[i], CONTEXT_LINES, error);
+
+		if (!patch)
+			return NULL;
+		g_string_append(diff, patch);
+	}
+	return g_string_free(g_steal_pointer(&diff), false);
 }

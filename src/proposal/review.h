@@ -20,3 +20,11 @@ bool review_note_shown(const Office *office, const json_t *proposal, GError **er
 /* Fails if they saw one, and the branch has moved since. */
 bool review_check_shown(const Office *office, const json_t *proposal, GError **error);
 void review_forget_shown(const Office *office, const json_t *proposal);
+
+/* The commit that the agent made, or NULL. */
+git_commit *review_agents_commit(git_repository *repo, const json_t *proposal);
+/* What that commit quotes: the mail that it answers, or the run's report. */
+char *review_grounds(git_repository *repo, const json_t *proposal);
+/* Its trailers: the run, the rules and the model. */
+char *review_origin(git_repository *repo, const json_t *proposal);
+char *review_diff(git_repository *repo, const GPtrArray *changes, GError **error);

@@ -92,8 +92,8 @@ static bool look(Survey *survey, const char *agent, GError **error)
 	json_each (row, rows)
 		json_object_set(survey->live, json_get_text(row, "id"), row);
 	survey->branches = rows ? branch_list(office->repo, office->space, prefix, error) : NULL;
-	if (!survey->branches ||
-	    !branch_tip(&survey->trusted, office->repo, BRANCH_LOCAL, office->branch, error))
+	if (!survey->branches || !branch_tip(&survey->trusted, office->repo, office->trusted_space,
+					     office->branch, error))
 		return false;
 	g_hash_table_iter_init(&branches, survey->branches);
 	while (g_hash_table_iter_next(&branches, &branch, &head))
@@ -217,8 +217,11 @@ bool settle_record(Office *office, const char *agent, GError **error)
 	const char *id;
 	json_t *proposal;
 
+	/* One writer keeps two hosts' records from disagreeing. */
+	if (office->host->name)
+		return record_sync(office, error);
 	if (!read_settled(&settled, office, error) ||
-	    !branch_tip(&tip, office->repo, BRANCH_LOCAL, office->branch, error))
+	    !branch_tip(&tip, office->repo, office->trusted_space, office->branch, error))
 		return false;
 	if (!git_oid_equal(&tip, &settled))
 		agent = NULL;

@@ -148,3 +148,20 @@ bool branch_move(git_repository *repo, const char *name, const git_oid *from, co
 		repo_set_error(&cause, "move the branch %s", name);
 	return branch_check_room(repo, error) && fail_with(error, &cause);
 }
+
+bool branch_set_in_mirror(git_repository *mirror, const char *space, const char *name,
+			  const git_oid *to, GError **error)
+{
+	g_autofree char *full = g_strconcat(space, name, NULL);
+	g_autoptr(git_reference) ref = NULL;
+
+	g_assert(git_repository_is_bare(mirror) &&
+		 g_str_has_suffix(git_repository_path(mirror), "/" BRANCH_MIRROR_NAME "/"));
+
+	int result = git_oid_is_zero(to)
+			     ? git_reference_remove(mirror, full)
+			     : git_reference_create(&ref, mirror, full, to, true, "fetch");
+
+	return result == 0 || result == GIT_ENOTFOUND ||
+	       repo_fail(error, "write %s in the mirror", full);
+}

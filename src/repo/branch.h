@@ -4,8 +4,11 @@
 
 #define BRANCH_LOCAL "refs/heads/"
 #define BRANCH_FETCHED "refs/remotes/origin/"
+/* In a mirror: where both sides last agreed, which tells a deletion there from a branch not yet
+ * pushed. */
+#define BRANCH_AGREED "refs/agreed/"
 
-/* The tip of `name` under `space`, one of the two above; zero when there is no such branch. */
+/* The tip of `name` under `space`, one of those above; zero when there is no such branch. */
 bool branch_tip(git_oid *out, git_repository *repo, const char *space, const char *name,
 		GError **error);
 /* Name to git_oid, for every branch that starts with `prefix`. */
@@ -23,3 +26,8 @@ bool branch_move(git_repository *repo, const char *name, const git_oid *from, co
 bool branch_check_room(git_repository *repo, GError **error);
 /* Whether branch_move would take this name. */
 bool branch_is_reeves(const char *name);
+
+/* Notes in a host's own mirror what the remote has. It refuses any other repository. */
+bool branch_set_in_mirror(git_repository *mirror, const char *space, const char *name,
+			  const git_oid *to, GError **error);
+#define BRANCH_MIRROR_NAME "mirror.git"

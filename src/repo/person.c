@@ -5,24 +5,17 @@
 
 #include <string.h>
 
-static GStrv environment(void)
-{
-	/* Set inside a hook, these would point git at some other repository or index. */
-	static const char *const located[] = { "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE",
-					       "GIT_PREFIX" };
-	GStrv env = g_get_environ();
-
-	for (size_t i = 0; i < G_N_ELEMENTS(located); i++)
-		env = g_environ_unsetenv(env, located[i]);
-	return env;
-}
-
-char *person_git(const char *folder, const char *const *arguments, const char *input,
-		 GError **error)
+/* With `other`, git works on that repository's objects. */
+static char *run_git(const char *folder, const char *const *arguments, const char *input,
+		     git_repository *other, GError **error)
 {
 	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-	g_auto(GStrv) env = environment();
+	g_auto(GStrv) env = process_git_environment();
+	g_autofree char *objects =
+		other ? g_build_filename(git_repository_commondir(other), "objects", NULL) : NULL;
 
+	if (objects)
+		env = g_environ_setenv(env, "GIT_OBJECT_DIRECTORY", objects, true);
 	g_strv_builder_add_many(builder, "git", "--literal-pathspecs", NULL);
 	g_strv_builder_addv(builder, (const char **)arguments);
 
@@ -31,6 +24,12 @@ char *person_git(const char *folder, const char *const *arguments, const char *i
 	char *output = process_capture(&spawn, input, error);
 
 	return output ? g_strchomp(output) : NULL;
+}
+
+char *person_git(const char *folder, const char *const *arguments, const char *input,
+		 GError **error)
+{
+	return run_git(folder, arguments, input, NULL, error);
 }
 
 void person_identify(char **name, char **email, const char *folder)
@@ -72,7 +71,7 @@ static char *write_commit(git_repository *repo, const PersonCommit *commit, GErr
 	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
 
 	g_strv_builder_add_many(builder, "-c", as_name, "-c", as_email, "commit-tree", NULL);
-	if (signs_commits(repo))
+	if (commit->must_sign || signs_commits(repo))
 		g_strv_builder_add(builder, "-S");
 	if (!git_oid_is_zero(commit->tip))
 		g_strv_builder_add_many(builder, "-p", HEX(commit->tip), NULL);
@@ -82,7 +81,7 @@ static char *write_commit(git_repository *repo, const PersonCommit *commit, GErr
 
 	g_auto(GStrv) arguments = g_strv_builder_end(builder);
 
-	return person_git(folder, (const char **)arguments, commit->message, error);
+	return run_git(folder, (const char **)arguments, commit->message, commit->mirror, error);
 }
 
 static bool force_paths(const char *checkout, const char *id, const GPtrArray *forced,
@@ -99,18 +98,12 @@ static bool force_paths(const char *checkout, const char *id, const GPtrArray *f
 	return true;
 }
 
-bool person_commit(git_oid *out, git_repository *repo, const PersonCommit *commit, GError **error)
+static bool move_branch(git_repository *repo, const PersonCommit *commit, const git_oid *from,
+			const char *id, GError **error)
 {
-	g_autofree char *id = write_commit(repo, commit, error);
 	g_autofree char *checkout = branch_checkout(repo, commit->branch);
 	g_autofree char *ref = g_strconcat(BRANCH_LOCAL, commit->branch, NULL);
-
-	if (!id)
-		return fail_prefix(error, "git could not commit: ");
-	*out = repo_parse_id(id);
-
-	/* Git's configuration could turn this into a squash, or stash work and fail to restore it.
-	 */
+	/* Git's configuration could make this a squash, or stash work and fail to restore it. */
 	const char *forward[] = { "merge",
 				  "-q",
 				  "--ff-only",
@@ -120,11 +113,63 @@ bool person_commit(git_oid *out, git_repository *repo, const PersonCommit *commi
 				  "--no-overwrite-ignore",
 				  id,
 				  NULL };
-	const char *update[] = { "update-ref", "-m", "reeve", ref, id, HEX(commit->tip), NULL };
+	const char *update[] = { "update-ref", "-m", "reeve", ref, id, HEX(from), NULL };
 
 	if (checkout ? force_paths(checkout, id, commit->forced, error) &&
 			       git(checkout, forward, error)
 		     : git(git_repository_path(repo), update, error))
 		return true;
 	return fail_prefix(error, "git could not move %s: ", commit->branch);
+}
+
+static const char *top_of(git_repository *repo)
+{
+	return git_repository_workdir(repo) ? git_repository_workdir(repo)
+					    : git_repository_path(repo);
+}
+
+bool person_fetch(git_repository *repo, const char *remote, GError **error)
+{
+	return git(top_of(repo), (const char *[]){ "fetch", "-q", "--prune", remote, NULL }, error);
+}
+
+bool person_push(git_repository *repo, const char *remote, const char *refspec, GError **error)
+{
+	return git(top_of(repo), (const char *[]){ "push", "-q", remote, refspec, NULL }, error);
+}
+
+/* Once the remote has the commit it counts, whether or not this checkout can follow. */
+static bool publish(git_repository *repo, const PersonCommit *commit, const git_oid *id,
+		    GError **error)
+{
+	g_autofree char *refspec = g_strconcat(HEX(id), ":" BRANCH_LOCAL, commit->branch, NULL);
+	const char *copy[] = { "-c",
+			       "protocol.version=2",
+			       "fetch",
+			       "-q",
+			       "--no-write-fetch-head",
+			       "--no-tags",
+			       commit->mirror ? git_repository_path(commit->mirror) : NULL,
+			       HEX(id),
+			       NULL };
+	git_oid local;
+
+	if ((commit->mirror && !git(top_of(repo), copy, error)) ||
+	    !person_push(repo, commit->remote, refspec, error))
+		return fail_prefix(error, "git could not push to %s: ", commit->remote);
+	if (branch_tip(&local, repo, BRANCH_LOCAL, commit->branch, NULL) &&
+	    repo_contains(repo, id, &local))
+		move_branch(repo, commit, &local, HEX(id), NULL);
+	return true;
+}
+
+bool person_commit(git_oid *out, git_repository *repo, const PersonCommit *commit, GError **error)
+{
+	g_autofree char *id = write_commit(repo, commit, error);
+
+	if (!id)
+		return fail_prefix(error, "git could not commit: ");
+	*out = repo_parse_id(id);
+	return commit->remote ? publish(repo, commit, out, error)
+			      : move_branch(repo, commit, commit->tip, id, error);
 }

@@ -9,6 +9,9 @@ char *person_git(const char *folder, const char *const *arguments, const char *i
 /* Git's idea of who this is, or else the login name at this machine. */
 void person_identify(char **name, char **email, const char *folder);
 
+bool person_fetch(git_repository *repo, const char *remote, GError **error);
+bool person_push(git_repository *repo, const char *remote, const char *refspec, GError **error);
+
 typedef struct {
 	const char *branch;
 	const git_oid *tip; /* where the branch must still be; zero for a first commit */
@@ -17,6 +20,10 @@ typedef struct {
 	const char *message;
 	/* Of Change, or NULL: paths that the checkout takes from the commit whatever it holds. */
 	const GPtrArray *forced;
+	bool must_sign;
+	/* When set, the branch is this remote's, and the commit is pushed there. */
+	const char *remote;
+	git_repository *mirror; /* has the tree and the parents, if the repository itself may not */
 } PersonCommit;
 
 /* Commits, moves the branch and brings its checkout along. On failure the branch is unmoved. */

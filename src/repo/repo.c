@@ -76,7 +76,8 @@ git_commit *repo_commit(git_repository *repo, const git_oid *id, GError **error)
 
 bool repo_contains(git_repository *repo, const git_oid *tip, const git_oid *commit)
 {
-	return git_oid_equal(tip, commit) || git_graph_descendant_of(repo, tip, commit) == 1;
+	return git_oid_equal(tip, commit) || (!git_oid_is_zero(tip) && !git_oid_is_zero(commit) &&
+					      git_graph_descendant_of(repo, tip, commit) == 1);
 }
 
 GArray *repo_commits_since(git_repository *repo, const git_oid *tip, const git_oid *base,

@@ -2,8 +2,6 @@
 
 #include "base/file.h"
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_odb, git_odb_free)
-
 typedef struct {
 	GPtrArray *changes;
 	GString *path;

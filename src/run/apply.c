@@ -6,6 +6,7 @@
 #include "run/finding.h"
 #include "run/runlog.h"
 #include "trust/arming.h"
+#include "trust/sync.h"
 
 typedef struct {
 	const Run *run;
@@ -123,7 +124,11 @@ static bool apply_for_real(Applying *applying, const Harvest *harvest, GError **
 
 	g_autoptr(GPtrArray) findings = findings_make(run, harvest, error);
 
-	return findings && propose_all(applying, findings, error);
+	if (!findings || !propose_all(applying, findings, error))
+		return false;
+	/* A proposal that nobody can see is not made yet. */
+	file_close(&lock);
+	return sync_step(applying->office, SYNC_PUSH_PROPOSALS, error);
 }
 
 static bool simulate(Applying *applying, const Harvest *harvest, GError **error)

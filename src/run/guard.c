@@ -6,6 +6,7 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "run/due.h"
+#include "run/poller.h"
 #include "run/runlog.h"
 #include "run/worker.h"
 #include "trust/arming.h"
@@ -38,6 +39,7 @@ typedef struct {
 	GString *heard;
 	Office *office; /* opened after the fork */
 	Lookout *lookout;
+	Poller poller;
 	Phase phase;
 	gint64 deadline;
 	json_t *current; /* the record of the run in flight */
@@ -55,6 +57,7 @@ static void note_signal(int number G_GNUC_UNUSED)
 
 static void guard_clear(Guard *guard)
 {
+	poller_stop(&guard->poller);
 	wire_clear(&guard->wire);
 	file_close(&guard->socket);
 	g_string_free(guard->heard, true);
@@ -146,6 +149,7 @@ static void kill_everything(Guard *guard)
 		return;
 	guard->is_over = true;
 	kill(-guard->worker, SIGKILL);
+	poller_stop(&guard->poller);
 	while (wait(NULL) > 0 || errno == EINTR)
 		continue;
 }
@@ -189,6 +193,7 @@ static void obey_switches(Guard *guard)
 		end_killed_run(guard, OUTCOME_FAILED, why->message);
 		return;
 	}
+	poller_tend(&guard->poller, guard->office);
 	if (!guard->lookout)
 		guard->lookout = lookout_new(guard->office, guard->order->name, needs_arming);
 
@@ -231,7 +236,9 @@ static void hear(Guard *guard, const json_t *note)
 		json_array_append(guard->runs, value);
 		enter(guard, PHASE_BETWEEN, STEP_LIMIT);
 	} else if (!guard->error) {
-		error_set(&guard->error, ERROR_FAILED, "%s", json_get_text(value, "message"));
+		error_set(&guard->error,
+			  json_is_true(json_object_get(value, "busy")) ? ERROR_BUSY : ERROR_FAILED,
+			  "%s", json_get_text(value, "message"));
 	}
 }
 
@@ -266,7 +273,9 @@ static void watch(Guard *guard)
 
 	enter(guard, PHASE_BETWEEN, STEP_LIMIT);
 	while (!guard->is_over) {
-		if (poll(&worker, 1, WATCH_EVERY_MS) > 0)
+		/* At shutdown the worker gets the signal too, and its death is then no failure. */
+		if (poll(&worker, 1, WATCH_EVERY_MS) > 0 &&
+		    !(told_to_stop && guard->phase == PHASE_RUNNING))
 			listen_to_worker(guard);
 		else if (clock_steady_ms() >= guard->deadline)
 			obey_deadline(guard);

@@ -1,6 +1,6 @@
 /* The branch reeve/reports: each component's latest report as plain text, to read on a phone. */
 #pragma once
 
-#include "repo/repo.h"
+#include "trust/office.h"
 
-bool reports_publish(git_repository *repo, const char *name, const char *report, GError **error);
+bool reports_publish(const Office *office, const char *name, const char *report, GError **error);

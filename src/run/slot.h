@@ -3,7 +3,7 @@
 
 #include "trust/office.h"
 
-/* Sets *taken unless the slot has had its run. */
+/* Sets *taken unless the slot has had its run. ERROR_BUSY while the remote cannot be asked. */
 bool slot_take(bool *taken, Office *office, const char *name, gint64 slot, GError **error);
 
 /* For a run that was told to stop before it had any effect. In a transaction. */

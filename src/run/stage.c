@@ -165,11 +165,15 @@ static GStrv bind_patterns(const Run *run)
 {
 	g_autoptr(GStrvBuilder) patterns = g_strv_builder_new();
 	const char *from = json_get_text(run->parsed, "from");
+	const char *reply_to = json_get_text(run->parsed, "reply_to");
 
 	for (char **pattern = run->component->reads; *pattern; pattern++) {
 		g_autofree char *bound = pattern_bind(*pattern, from ? from : "");
+		g_autofree char *for_reply =
+			reply_to && *reply_to ? pattern_bind(*pattern, reply_to) : g_strdup(bound);
 
-		if (bound)
+		/* Anyone can write a client's address in From, and their own in Reply-To. */
+		if (bound && g_strcmp0(bound, for_reply) == 0)
 			g_strv_builder_add(patterns, bound);
 	}
 	g_strv_builder_addv(patterns, (const char **)run->component->writes);

@@ -11,7 +11,7 @@
  * the worker. It may be asked twice. */
 #define WIRE_APPLY "apply"
 #define WIRE_END "end"
-/* The job cannot go on: {"message"}. */
+/* The job cannot go on: {"message", "busy"}. */
 #define WIRE_ERROR "error"
 
 /* The files are in memory and shared, so that the guard has a killed run's output. */

@@ -13,6 +13,7 @@
 #include "run/runlog.h"
 #include "run/slot.h"
 #include "source/cursor.h"
+#include "trust/lease.h"
 
 enum {
 	RUN_ID_DIGITS = 12,
@@ -234,7 +235,7 @@ static bool do_job(Job *job, GError **error)
 	    !(component->each ? perform_each(job, error) : perform(&outcome, job, NULL, error)))
 		return false;
 	return !job->reports->len || job->shared.order->dry_run ||
-	       reports_publish(job->office->repo, component->name, job->reports->str, error);
+	       reports_publish(job->office, component->name, job->reports->str, error);
 }
 
 static bool work(Sequel *sequel, const JobOrder *order, const Wire *wire, GError **error)
@@ -258,6 +259,12 @@ static bool work(Sequel *sequel, const JobOrder *order, const Wire *wire, GError
 	if (!component || !component_check_ready(component, &unfit))
 		return order->unattended || fail_with(error, &unfit);
 
+	if (roster_is_elsewhere(office, component))
+		return order->unattended ||
+		       fail(error, ERROR_INVALID, "%s runs on the host %s, and this is %s",
+			    order->name, component->host ? component->host : HOST_PRIMARY,
+			    host_label(office->host));
+
 	g_autofree char *home = g_build_filename(office->host->state, "work", order->name, NULL);
 	Job job = { .shared = { .order = order,
 				.wire = wire,
@@ -271,7 +278,9 @@ static bool work(Sequel *sequel, const JobOrder *order, const Wire *wire, GError
 		    .is_sequel = trigger != NULL,
 		    .tried = sequel->tried,
 		    .reports = sequel->reports };
-	Stop stop = arming_check(snapshot, order->name, run_needs_arming(&job.shared), &why);
+	Stop stop = lease_check(office, &why) ? arming_check(snapshot, order->name,
+							     run_needs_arming(&job.shared), &why)
+					      : STOP_DISARMED;
 
 	if (stop != STOP_NONE)
 		return order->unattended ||
@@ -293,7 +302,8 @@ void worker_work(const JobOrder *order, const Wire *wire)
 		if (!sequel.trigger)
 			return;
 
-	g_autoptr(json_t) note = json_pack("{s:o}", "message", json_text(error->message));
+	g_autoptr(json_t) note = json_pack("{s:o, s:b}", "message", json_text(error->message),
+					   "busy", error_is(error, ERROR_BUSY));
 
 	wire_tell(wire, WIRE_ERROR, note);
 }

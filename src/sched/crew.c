@@ -5,25 +5,30 @@
 #include "base/print.h"
 #include "base/process.h"
 #include "office/switch.h"
+#include "trust/sync.h"
 
 #include <signal.h>
 #include <sys/wait.h>
 
-/* No component can have either name. */
+/* No component can have these names. */
 #define SENDER SWITCH_SENDER
 #define TELLER "the alarms"
+#define SYNC "the remote"
 
 enum {
 	REST_MS = 60 * 1000,
+	LATER_MS = 2 * 1000,
 };
 
 struct Crew {
 	char *folder;
 	/* Found once: after an upgrade, /proc/self/exe names a deleted file. */
-	char *reeve, *reeve_send;
+	char *reeve, *reeve_send, *reeve_sync;
 	unsigned job_limit, jobs;
 	bool once, is_dismissed, is_well;
-	bool wants_sender, wants_alarms, wants_ping;
+	bool is_linked;
+	char *nudge;
+	bool wants_sync, wants_sender, wants_alarms, wants_ping;
 	GQueue waiting;
 	json_t *running;  /* name to pid */
 	json_t *resting;  /* name to when it may start again, so that a fault cannot spin */
@@ -40,6 +45,7 @@ Crew *crew_new(const char *folder, unsigned job_limit, bool once)
 	*crew = (Crew){ .folder = g_strdup(folder),
 			.reeve = process_sibling("reeve"),
 			.reeve_send = process_sibling("reeve-send"),
+			.reeve_sync = process_sibling("reeve-sync"),
 			.job_limit = job_limit,
 			.once = once,
 			.running = json_object(),
@@ -58,6 +64,8 @@ void crew_free(Crew *crew)
 	g_free(crew->folder);
 	g_free(crew->reeve);
 	g_free(crew->reeve_send);
+	g_free(crew->reeve_sync);
+	g_free(crew->nudge);
 	g_free(crew);
 }
 
@@ -78,6 +86,10 @@ void crew_assign(Crew *crew, const Plan *plan, const char *trouble)
 		json_object_clear(crew->resting);
 	crew->wants_alarms |= has_moved || plan->stopped != crew->stopped ||
 			      g_strcmp0(trouble, crew->plan_trouble) != 0;
+	crew->is_linked = plan->nudge && !crew->once;
+	crew->wants_sync |= crew->nudge && g_strcmp0(crew->nudge, plan->nudge) != 0;
+	g_free(crew->nudge);
+	crew->nudge = g_strdup(plan->nudge);
 	crew->tip = plan->tip;
 	crew->stopped = plan->stopped;
 	g_free(crew->plan_trouble);
@@ -97,6 +109,11 @@ void crew_want_alarms(Crew *crew, bool ping)
 {
 	crew->wants_alarms = true;
 	crew->wants_ping |= ping;
+}
+
+void crew_want_sync(Crew *crew)
+{
+	crew->wants_sync = true;
 }
 
 static void rest(Crew *crew, const char *name)
@@ -157,6 +174,11 @@ void crew_start(Crew *crew)
 			crew, name,
 			(const char *[]){ crew->reeve, "-C", crew->folder, "job", name, NULL });
 	}
+	if (crew->wants_sync && crew->is_linked && !json_object_get(crew->running, SYNC)) {
+		crew->wants_sync = false;
+		start(crew, SYNC,
+		      (const char *[]){ crew->reeve_sync, "-C", crew->folder, SYNC_ALL, NULL });
+	}
 	if (crew->wants_alarms && !json_object_get(crew->running, TELLER))
 		start_teller(crew);
 }
@@ -164,7 +186,8 @@ void crew_start(Crew *crew)
 /* Returns whether the plan is spent. */
 static bool note_end(Crew *crew, const char *name, int status)
 {
-	bool is_sender = g_str_equal(name, SENDER), is_trouble = status > 1;
+	bool is_sender = g_str_equal(name, SENDER),
+	     is_trouble = status > 1 && status != CREW_EXIT_LATER;
 	g_autofree char *cause = g_strdup_printf(
 		"the process for %s ended with status %d; see what reeve tick prints", name,
 		status);
@@ -175,7 +198,15 @@ static bool note_end(Crew *crew, const char *name, int status)
 		crew->is_well = status == 0;
 		return false;
 	}
+	/* Its failures are in the lease, where the alarms find them. */
+	if (g_str_equal(name, SYNC)) {
+		json_object_del(crew->troubles, name);
+		return true;
+	}
 	crew->jobs -= !is_sender;
+	crew->wants_sync |= !is_sender && status != CREW_EXIT_LATER;
+	if (status == CREW_EXIT_LATER)
+		json_set_int(crew->resting, name, clock_steady_ms() + LATER_MS);
 	if (is_trouble)
 		json_set_text(crew->troubles, name, cause);
 	else

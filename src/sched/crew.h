@@ -1,11 +1,13 @@
-/* The scheduler's children: a bounded number of jobs, one sender and one teller of alarms. */
+/* The scheduler's children: a bounded number of jobs, one sender, one sync and one teller of
+ * alarms. */
 #pragma once
 
 #include "sched/plan.h"
 
-/* `reeve job` ends with this when it could not even record a run. */
+/* How `reeve job` ends, besides 0, and 1 for a run that went badly. */
 enum {
-	CREW_EXIT_TROUBLE = 3,
+	CREW_EXIT_TROUBLE = 3, /* it could not even record a run */
+	CREW_EXIT_LATER = 4,   /* a lock or the remote was not to be had */
 };
 
 typedef struct Crew Crew;
@@ -17,6 +19,8 @@ void crew_free(Crew *crew);
 /* Takes a new plan in the place of the last. `trouble` is why it is not whole, or NULL. */
 void crew_assign(Crew *crew, const Plan *plan, const char *trouble);
 void crew_want_alarms(Crew *crew, bool ping);
+/* Only with a link, and not in a tick, which syncs before and after. */
+void crew_want_sync(Crew *crew);
 
 /* Starts whatever is waiting and has room. */
 void crew_start(Crew *crew);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "health/pulse.h"
 #include "health/roster.h"
+#include "office/link.h"
 #include "office/switch.h"
 #include "outbox/item.h"
 #include "outbox/journal.h"
@@ -11,6 +12,8 @@
 #include "run/due.h"
 #include "run/runlog.h"
 #include "source/maildir.h"
+#include "trust/approvals.h"
+#include "trust/lease.h"
 
 enum {
 	/* Nothing tells us when another process lets go of a lock. */
@@ -19,6 +22,7 @@ enum {
 
 void plan_clear(Plan *plan)
 {
+	g_free(plan->nudge);
 	g_clear_pointer(&plan->jobs, g_ptr_array_unref);
 	g_clear_pointer(&plan->files, g_ptr_array_unref);
 	g_clear_pointer(&plan->folders, g_ptr_array_unref);
@@ -40,7 +44,17 @@ static bool is_free(Plan *plan, const char *lock)
 
 static void list_inputs(Plan *plan, const Office *office)
 {
-	const char *git_dir = git_repository_commondir(office->repo);
+	const char *git_dir = git_repository_commondir(office->home);
+
+	if (office->link) {
+		g_ptr_array_add(plan->files, host_path(office->host, "wake", NULL));
+		g_ptr_array_add(plan->files, g_strconcat(git_dir, "refs/remotes/",
+							 link_person_remote(office->link), "/",
+							 office->branch, NULL));
+		plan->nudge = file_stamp(plan->files);
+		g_ptr_array_add(plan->files, g_strconcat(git_repository_path(office->repo),
+							 BRANCH_LOCAL, office->branch, NULL));
+	}
 
 	g_ptr_array_add(plan->files, g_strconcat(git_dir, BRANCH_LOCAL, office->branch, NULL));
 	g_ptr_array_add(plan->files, g_build_filename(git_dir, "packed-refs", NULL));
@@ -57,7 +71,7 @@ static bool plan_sender(Plan *plan, const Snapshot *snapshot, GError **error)
 	bool is_stopped = arming_check(snapshot, SWITCH_SENDER, true, NULL) != STOP_NONE;
 
 	plan->stopped += is_stopped;
-	if (is_stopped || !is_free(plan, lock))
+	if (is_stopped || !office_is_primary(snapshot->office) || !is_free(plan, lock))
 		return true;
 
 	g_autoptr(GPtrArray) items = items_list(snapshot, false, &trouble, error);
@@ -104,7 +118,8 @@ static bool plan_member(Plan *plan, GPtrArray *flips, const Snapshot *snapshot, 
 	plan->stopped += member->stop != STOP_NONE;
 	if (member->stop == STOP_PAUSED)
 		wake_at(plan, arming_pause(snapshot, member->name).until);
-	if (!component || !component_is_ready(component) || member->stop != STOP_NONE)
+	if (!component || member->is_elsewhere || !component_is_ready(component) ||
+	    member->stop != STOP_NONE)
 		return true;
 	if (component->each && !component->cron)
 		g_ptr_array_extend_and_steal(plan->folders, maildir_folders(component->each));
@@ -149,7 +164,7 @@ static bool plan_components(Plan *plan, const Snapshot *snapshot, GError **error
 /* A run or a person may hold this lock for long, and no job or alarm may wait for them. */
 static bool settle_if_free(Plan *plan, Office *office, GError **error)
 {
-	g_autofree char *path = host_path(office->host, "locks", ".proposals");
+	g_autofree char *path = record_lock_path(office);
 	g_autoptr(GError) local = NULL;
 	g_auto(Fd) lock = file_lock(path, false, &local);
 
@@ -179,7 +194,12 @@ bool plan_make(Plan *out, const char *folder, GError **error)
 	/* Trouble with one of them must not stop the other. */
 	bool planned = plan_components(out, snapshot, error);
 
-	return plan_sender(out, snapshot, planned ? error : NULL) && planned &&
-	       pulse_publish(office, error) && settle_if_free(out, office, error) &&
-	       runlog_prune(office->store, error);
+	planned = plan_sender(out, snapshot, planned ? error : NULL) && planned;
+	/* What is due stays due, and runs when the remote is back. */
+	if (!lease_check(office, NULL)) {
+		g_ptr_array_set_size(out->jobs, 0);
+		out->send = false;
+	}
+	return planned && pulse_publish(office, error) && approvals_publish(snapshot, error) &&
+	       settle_if_free(out, office, error) && runlog_prune(office->store, error);
 }

@@ -9,6 +9,7 @@ typedef struct {
 	bool send;
 	gint64 wake; /* when time alone changes the plan, or 0 */
 	git_oid tip;
+	char *nudge;	  /* with a link: it differs once a hook or a push has called for a sync */
 	unsigned stopped; /* how many are disarmed or paused, which can change without a commit */
 	/* The files and folders whose change would change it too. */
 	GPtrArray *files, *folders;

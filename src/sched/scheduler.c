@@ -5,6 +5,7 @@
 #include "sched/crew.h"
 #include "sched/systemd.h"
 #include "sched/watcher.h"
+#include "trust/lease.h"
 
 #include <event2/event.h>
 #include <malloc.h>
@@ -88,6 +89,12 @@ static void on_round(int fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *data)
 	step(data, true);
 }
 
+static void on_poll(int fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *data)
+{
+	crew_want_sync(((Scheduler *)data)->crew);
+	crew_start(((Scheduler *)data)->crew);
+}
+
 static void on_change(int fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *data)
 {
 	Scheduler *scheduler = data;
@@ -136,6 +143,7 @@ static bool become_daemon(Scheduler *scheduler, GError **error)
 	add_event(scheduler, SIGHUP, EV_SIGNAL | EV_PERSIST, on_round);
 	scheduler->alarm_clock = add_event(scheduler, -1, 0, on_wake);
 	set_timer(add_event(scheduler, -1, EV_PERSIST, on_round), ROUND_SECONDS * G_USEC_PER_SEC);
+	set_timer(add_event(scheduler, -1, EV_PERSIST, on_poll), LEASE_POLL * G_USEC_PER_SEC);
 	if (systemd_watchdog_period())
 		set_timer(add_event(scheduler, -1, EV_PERSIST, on_watchdog),
 			  systemd_watchdog_period());
@@ -158,6 +166,7 @@ bool scheduler_run(bool *is_well, const SchedulerOptions *options, GError **erro
 	add_event(&scheduler, SIGINT, EV_SIGNAL | EV_PERSIST, on_stop);
 	if (!options->once && !become_daemon(&scheduler, error))
 		return false;
+	crew_want_sync(scheduler.crew);
 	on_round(-1, 0, &scheduler);
 	if (!options->once)
 		systemd_notify("READY=1");

@@ -5,6 +5,7 @@
 #include "outbox/journal.h"
 #include "repo/tree.h"
 #include "send/transport.h"
+#include "trust/sync.h"
 
 typedef struct {
 	Round *round;
@@ -142,8 +143,14 @@ bool batch_send(Round *round, const GPtrArray *items, GError **error)
 	if (!journal_open(&journal, office->store, round->lock, claims, error) ||
 	    !ledger_append(office, "Claim", claims, error))
 		return false;
-	for (guint i = 0; i < items->len && may_go_on(round); i++)
-		if (!send_item(round, &journal, items->pdata[i], error))
+	bool is_in_touch = sync_step(office, SYNC_PUSH_LEDGER, error);
+
+	for (guint i = 0; is_in_touch && i < items->len && may_go_on(round); i++) {
+		is_in_touch = sync_step(office, SYNC_FETCH, error);
+		if (is_in_touch && may_go_on(round) &&
+		    !send_item(round, &journal, items->pdata[i], error))
 			return false;
-	return journal_settle(office, error);
+	}
+	return journal_settle(office, is_in_touch ? error : NULL) && is_in_touch &&
+	       sync_step(office, SYNC_PUSH_LEDGER, error);
 }

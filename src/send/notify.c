@@ -101,7 +101,8 @@ static bool ping(const Overview *overview, const Rules *route, GError **error)
 	const Rules *rules = route ? route : overview->snapshot ? overview->snapshot->rules : NULL;
 
 	json_each (alarm, overview->alarms)
-		if (!route || json_says(alarm, "kind", "trouble"))
+		if (!route || json_says(alarm, "kind", "trouble") ||
+		    json_says(alarm, "kind", "remote"))
 			return true;
 	return !rules || !rules->ping || http_get(rules->ping, error) ||
 	       fail_prefix(error, "the ping failed: ");

@@ -2,6 +2,7 @@
 
 #include "outbox/journal.h"
 #include "send/batch.h"
+#include "trust/sync.h"
 
 enum {
 	/* All of a batch is unknown if the journal is lost in the middle of it. */
@@ -113,6 +114,9 @@ bool sender_run(json_t **report, Office *office, const SenderOptions *options, G
 	if (!office_require_host(office, error))
 		return false;
 
+	if (!office_is_primary(office))
+		return !options->eager || fail(error, ERROR_INVALID, "only the primary host sends");
+
 	g_autofree char *path = journal_lock_path(office->host);
 	g_autoptr(GError) busy = NULL;
 	g_auto(Fd) lock = take_lock(path, options, &busy);
@@ -129,7 +133,9 @@ bool sender_run(json_t **report, Office *office, const SenderOptions *options, G
 		       fail(error, ERROR_BUSY, "stopped while waiting for another sender");
 	if (lock < 0)
 		return fail_with(error, &busy);
-	if (!recover(office, error))
+	/* Pushing first shows that the remote takes claims, before one is made. */
+	if (!sync_step(office, SYNC_FETCH, error) || !sync_step(office, SYNC_PUSH_LEDGER, error) ||
+	    !recover(office, error))
 		return false;
 	while (!*report)
 		if (!take_round(report, &sender, error))

@@ -11,7 +11,16 @@ const char *const schema_steps[] = {
 
 	/* Rebuilt from reeve/proposals. */
 	"CREATE TABLE proposals (id TEXT PRIMARY KEY, agent TEXT, state TEXT, head TEXT, base TEXT,"
-	" title TEXT, key TEXT, item TEXT, reason TEXT, opened INT, changed INT);"
+	" title TEXT, key TEXT, item TEXT, reason TEXT, opened INT, changed INT,"
+	" version INT);"
+	/* Rebuilt from the forge. */
+	"CREATE TABLE pulls (id TEXT PRIMARY KEY, number INT, state TEXT, updated INT, url TEXT,"
+	" head TEXT) WITHOUT ROWID;"
+	"CREATE INDEX pulls_open ON pulls (id) WHERE state = 'open';"
+	/* Rebuilt from the sent items. */
+	"CREATE TABLE recipients (mailbox TEXT PRIMARY KEY) WITHOUT ROWID;"
+	/* On their way to reeve/approvals. */
+	"CREATE TABLE verdicts (number INTEGER PRIMARY KEY, verdict TEXT);"
 	"CREATE INDEX proposals_by_agent ON proposals (agent, changed);"
 	"CREATE INDEX proposals_by_state ON proposals (state, changed);"
 	"CREATE INDEX proposals_by_item ON proposals (agent, item) WHERE item IS NOT NULL;"

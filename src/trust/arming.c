@@ -4,7 +4,9 @@
 #include "base/file.h"
 #include "office/field.h"
 #include "repo/branch.h"
+#include "trust/holds.h"
 #include "trust/latch.h"
+#include "trust/lease.h"
 
 struct Lookout {
 	Office *office;
@@ -21,6 +23,11 @@ bool arming_switch_is_on(const Snapshot *snapshot, const char *name, GError **wh
 	const Rules *rules = snapshot->rules;
 	Switch state = switch_read(&rules->files, name, rules->zone, NULL);
 
+	g_autofree char *path = g_strconcat("arm/", name, NULL);
+	const json_t *hold = json_object_get(snapshot->held, path);
+
+	if (!state.exists && hold)
+		return fail(why, ERROR_INVALID, "%s is held: %s", path, json_get_text(hold, "why"));
 	if (!state.exists)
 		return fail(why, ERROR_INVALID, "arm/%s is not on %s; to arm it, run: reeve arm %s",
 			    name, snapshot->office->branch, name);
@@ -58,6 +65,12 @@ Switch arming_pause(const Snapshot *snapshot, const char *name)
 
 Stop arming_check(const Snapshot *snapshot, const char *name, bool needs_arming, GError **why)
 {
+	const json_t *rewritten = json_object_get(snapshot->held, HELD_ALL);
+
+	if (rewritten) {
+		error_set(why, ERROR_INVALID, "%s", json_get_text(rewritten, "why"));
+		return STOP_DISARMED;
+	}
 	if (needs_arming) {
 		/* Both are looked at, so that both latch. */
 		bool master = arming_switch_is_on(snapshot, SWITCH_MASTER, why);
@@ -77,7 +90,7 @@ Stop arming_check(const Snapshot *snapshot, const char *name, bool needs_arming,
 
 Lookout *lookout_new(Office *office, const char *name, bool needs_arming)
 {
-	const char *git_dir = git_repository_commondir(office->repo);
+	const char *git_dir = git_repository_commondir(office->home);
 	Lookout *lookout = g_new0(Lookout, 1);
 	GPtrArray *paths = lookout->paths = g_ptr_array_new_with_free_func(g_free);
 
@@ -85,6 +98,11 @@ Lookout *lookout_new(Office *office, const char *name, bool needs_arming)
 	lookout->name = g_strdup(name);
 	lookout->needs_arming = needs_arming;
 	g_ptr_array_add(paths, g_strconcat(git_dir, BRANCH_LOCAL, office->branch, NULL));
+	if (office->host && office->link) {
+		g_ptr_array_add(paths, g_strconcat(git_repository_path(office->repo), BRANCH_LOCAL,
+						   office->branch, NULL));
+		g_ptr_array_add(paths, host_path(office->host, "lease", NULL));
+	}
 	for (const char *const *file = WORDS("packed-refs", "HEAD", "index"); *file; file++)
 		g_ptr_array_add(paths, g_build_filename(git_dir, *file, NULL));
 	for (const char *const *file = WORDS(SWITCH_MASTER, name); *file; file++) {
@@ -117,7 +135,7 @@ Stop lookout_check(Lookout *lookout, GError **why)
 		g_clear_pointer(&lookout->snapshot, snapshot_free);
 		lookout->snapshot = snapshot_take(lookout->office, why);
 	}
-	if (!lookout->snapshot)
+	if (!lookout->snapshot || !lease_check(lookout->office, why))
 		return STOP_DISARMED;
 
 	Stop stop = arming_check(lookout->snapshot, lookout->name, lookout->needs_arming, why);

@@ -4,6 +4,8 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "base/text.h"
+#include "office/component.h"
+#include "repo/branch.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -30,6 +32,10 @@ void host_free(Host *host)
 	g_free(host->folder);
 	g_free(host->state);
 	g_free(host->branch);
+	g_free(host->name);
+	json_decref(host->link);
+	json_decref(host->authority);
+	json_decref(host->holds);
 	g_free(host);
 }
 
@@ -58,12 +64,18 @@ static bool load(Host **out, char **office, git_repository *repo, GError **error
 
 	if (!record)
 		return error_is(local, ERROR_NOT_FOUND) || fail_with(error, &local);
-	if (!json_get_text(record, "office") || !json_get_text(record, "branch"))
+	if (!json_get_text(record, "office") || !json_get_text(record, "branch") ||
+	    !json_is_object(json_object_get(record, "authority")))
 		return fail(error, ERROR_INVALID, "%s is damaged; remove it and run: reeve trust",
 			    path);
 	host->branch = g_strdup(json_get_text(record, "branch"));
 	host->since = repo_parse_id(json_get_text(record, "since"));
+	host->outbox_since = repo_parse_id(json_get_text(record, "outbox_since"));
 	host->trusted_at = json_get_int(record, "trusted_at");
+	host->name = g_strdup(json_get_text(record, "name"));
+	host->link = json_incref(json_object_get(record, "link"));
+	host->authority = json_incref(json_object_get(record, "authority"));
+	host->holds = json_incref(json_object_get(record, "holds"));
 	*office = g_strcompress(json_get_text(record, "office"));
 	*out = g_steal_pointer(&host);
 	return true;
@@ -94,7 +106,7 @@ Host *host_claim(git_repository *repo, const git_oid *tip)
 	g_autofree char *id = text_random(ID_DIGITS);
 	Host *host = host_new(id);
 
-	host->since = *tip;
+	host->since = host->outbox_since = *tip;
 	host->trusted_at = clock_now();
 	return host;
 }
@@ -103,9 +115,11 @@ bool host_save(const Host *host, git_repository *repo, GError **error)
 {
 	/* Escaped, since a path need not be UTF-8. */
 	g_autofree char *office = g_strescape(git_repository_commondir(repo), NULL);
-	g_autoptr(json_t) record =
-		json_pack("{s:s, s:s, s:s, s:I}", "office", office, "branch", host->branch, "since",
-			  HEX(&host->since), "trusted_at", (json_int_t)host->trusted_at);
+	g_autoptr(json_t) record = json_pack(
+		"{s:s*, s:O*, s:O, s:O*, s:s, s:s, s:s, s:s, s:I}", "name", host->name, "link",
+		host->link, "authority", host->authority, "holds", host->holds, "outbox_since",
+		HEX(&host->outbox_since), "office", office, "branch", host->branch, "since",
+		HEX(&host->since), "trusted_at", (json_int_t)host->trusted_at);
 	g_autofree char *text = json_line(record);
 	g_autofree char *path = host_path(host, "host.json", NULL);
 	g_autoptr(git_config) config = NULL;
@@ -116,4 +130,22 @@ bool host_save(const Host *host, git_repository *repo, GError **error)
 	    git_config_set_string(config, CONFIG_KEY, host->id) < 0)
 		return repo_fail(error, "write git's configuration");
 	return true;
+}
+
+const char *host_label(const Host *host)
+{
+	return host->name ? host->name : HOST_PRIMARY;
+}
+
+void host_disown(git_repository *repo)
+{
+	g_autoptr(git_config) config = NULL;
+
+	if (git_repository_config(&config, repo) == 0)
+		git_config_delete_entry(config, CONFIG_KEY);
+}
+
+char *host_mirror_path(const Host *host)
+{
+	return g_build_filename(host->state, BRANCH_MIRROR_NAME, NULL);
 }

@@ -2,14 +2,23 @@
  * folder under $XDG_CONFIG_HOME/reeve/hosts that names the repository back. That folder also keeps
  * the latches, the locks and the ledger's mark: what must outlive the state folder. */
 #pragma once
+#include "base/json.h"
 #include "repo/repo.h"
 
 typedef struct {
 	char *id;
 	char *folder, *state;
 	char *branch;
-	git_oid since; /* the trusted branch's tip when this became a host */
+	char *name;   /* NULL for the primary host */
+	json_t *link; /* NULL when the office is local */
 	gint64 trusted_at;
+
+	/* Where proof begins: the commit that `reeve trust` vouched for, who could approve then,
+	 * and what was held. */
+	git_oid since;
+	json_t *authority, *holds;
+	/* An item flagged by this commit may have been sent without this host's ledger knowing. */
+	git_oid outbox_since;
 } Host;
 
 /* Leaves *out NULL when this machine does not host the repository. */
@@ -22,3 +31,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Host, host_free)
 
 /* A path in the host's folder. `name` may be NULL. */
 char *host_path(const Host *host, const char *kind, const char *name);
+
+/* Its name, or "primary". */
+const char *host_label(const Host *host);
+/* Undoes the first host_save. */
+void host_disown(git_repository *repo);
+char *host_mirror_path(const Host *host);

@@ -168,13 +168,31 @@ static bool sees_deletion(git_repository *checkout, const char *path)
 	return is_deleted(checkout, path) && stays_deleted(checkout, path, head);
 }
 
+/* With a remote, a deletion that is committed but not pushed is not on the trusted branch yet. */
+static bool is_deleted_unpushed(const Office *office, const char *path, const git_oid *tip)
+{
+	g_autofree char *objects =
+		g_build_filename(git_repository_path(office->repo), "objects", NULL);
+	g_autoptr(git_repository) both = NULL;
+	g_autoptr(git_odb) odb = NULL;
+	git_oid local, fork;
+
+	return office->link &&
+	       branch_tip(&local, office->home, BRANCH_LOCAL, office->branch, NULL) &&
+	       !git_oid_is_zero(&local) && !entry_at(office->home, &local, path).mode &&
+	       git_repository_open(&both, git_repository_path(office->home)) == 0 &&
+	       git_repository_odb(&odb, both) == 0 &&
+	       git_odb_add_disk_alternate(odb, objects) == 0 &&
+	       git_merge_base(&fork, both, &local, tip) == 0 && entry_at(both, &fork, path).mode;
+}
+
 static bool is_deleted_anywhere(const Office *office, const char *path)
 {
-	g_autofree char *folder = branch_checkout(office->repo, office->branch);
+	g_autofree char *folder = branch_checkout(office->home, office->branch);
 	g_autoptr(git_repository) linked = NULL;
 
-	return sees_deletion(office->repo, path) ||
-	       (folder && g_strcmp0(folder, git_repository_workdir(office->repo)) != 0 &&
+	return sees_deletion(office->home, path) ||
+	       (folder && g_strcmp0(folder, git_repository_workdir(office->home)) != 0 &&
 		git_repository_open(&linked, folder) == 0 && sees_deletion(linked, path));
 }
 
@@ -186,7 +204,7 @@ bool latch_holds(const Office *office, const char *name, const git_oid *tip)
 		return false;
 	if (is_latched(office, name, path, tip))
 		return true;
-	if (!is_deleted_anywhere(office, path))
+	if (!is_deleted_anywhere(office, path) && !is_deleted_unpushed(office, path, tip))
 		return false;
 	/* If it cannot be written, the deletion itself still stops the switch. */
 	latch_set(office, name, tip, NULL);

@@ -1,5 +1,6 @@
 #include "trust/office.h"
 
+#include "base/file.h"
 #include "office/rules.h"
 #include "repo/branch.h"
 
@@ -38,26 +39,72 @@ char *office_named_branch(git_repository *repo, GError **error)
 	return rules ? g_strdup(rules->branch) : NULL;
 }
 
+static bool open_mirror(Office *office, GError **error)
+{
+	g_autofree char *path = host_mirror_path(office->host);
+	g_autofree char *lock_path = host_path(office->host, "locks", ".mirror");
+	g_auto(Fd) lock = file_lock(lock_path, true, error);
+	g_autoptr(git_config) config = NULL;
+
+	office->repo = NULL;
+	if (lock < 0)
+		return false;
+	if (git_repository_open_bare(&office->repo, path) == 0)
+		return true;
+	if (!file_make_folder(path, error))
+		return false;
+	if (git_repository_init(&office->repo, path, true) < 0 ||
+	    git_repository_config(&config, office->repo) < 0 ||
+	    git_config_set_bool(config, "core.logAllRefUpdates", true) < 0)
+		return repo_fail(error, "make the mirror %s", path);
+	return true;
+}
+
+static bool open_as_host(Office *office, GError **error)
+{
+	office->branch = g_strdup(office->host->branch);
+	office->link = json_incref(office->host->link);
+	office->store = store_open(office->host->state, &office->store_error);
+	return !office->link || open_mirror(office, error);
+}
+
+static json_t *read_link(git_repository *repo, const char *space, const char *branch)
+{
+	git_oid tip;
+	g_autoptr(git_tree) tree =
+		branch_tip(&tip, repo, space, branch, NULL) && !git_oid_is_zero(&tip)
+			? tree_open(repo, &tip, NULL)
+			: NULL;
+	g_autoptr(Rules) rules = tree ? rules_load(&(Files){ .tree = tree }) : NULL;
+
+	return rules ? json_incref(rules->link) : NULL;
+}
+
+static bool open_as_clone(Office *office, GError **error)
+{
+	git_oid ledger;
+
+	office->branch = office_named_branch(office->repo, error);
+	if (!office->branch ||
+	    !branch_tip(&ledger, office->repo, BRANCH_FETCHED, "reeve/ledger", error))
+		return false;
+	office->link = read_link(office->repo, BRANCH_FETCHED, office->branch);
+	if (office->link)
+		office->trusted_space = BRANCH_FETCHED;
+	if (office->link || !git_oid_is_zero(&ledger))
+		office->space = BRANCH_FETCHED;
+	return true;
+}
+
 Office *office_open(const char *path, GError **error)
 {
 	g_autoptr(Office) office = g_new0(Office, 1);
-	git_oid ledger;
 
-	office->repo = repo_open(path, error);
-	if (!office->repo || !host_find(&office->host, office->repo, error))
-		return NULL;
+	office->repo = office->home = repo_open(path, error);
 	office->space = office->trusted_space = BRANCH_LOCAL;
-	if (office->host) {
-		office->branch = g_strdup(office->host->branch);
-		office->store = store_open(office->host->state, &office->store_error);
-	} else {
-		office->branch = office_named_branch(office->repo, error);
-		if (!office->branch ||
-		    !branch_tip(&ledger, office->repo, BRANCH_FETCHED, "reeve/ledger", error))
-			return NULL;
-		if (!git_oid_is_zero(&ledger))
-			office->space = BRANCH_FETCHED;
-	}
+	if (!office->repo || !host_find(&office->host, office->repo, error) ||
+	    !(office->host ? open_as_host : open_as_clone)(office, error))
+		return NULL;
 	if (!office->store)
 		office->store = store_open(NULL, error);
 	return office->store ? g_steal_pointer(&office) : NULL;
@@ -68,7 +115,10 @@ void office_free(Office *office)
 	g_clear_pointer(&office->store, store_free);
 	g_clear_pointer(&office->host, host_free);
 	g_clear_error(&office->store_error);
-	git_repository_free(office->repo);
+	if (office->repo != office->home)
+		git_repository_free(office->repo);
+	git_repository_free(office->home);
+	json_decref(office->link);
 	g_free(office->branch);
 	g_free(office);
 }
@@ -85,7 +135,22 @@ bool office_require_host(const Office *office, GError **error)
 
 const char *office_folder(const Office *office)
 {
-	const char *work = git_repository_workdir(office->repo);
+	const char *work = git_repository_workdir(office->home);
 
-	return work ? work : git_repository_path(office->repo);
+	return work ? work : git_repository_path(office->home);
+}
+
+char *office_branch_of_host(const char *host, const char *kind)
+{
+	return g_strconcat("reeve/", kind, host ? "-" : NULL, host, NULL);
+}
+
+char *office_own_branch(const Office *office, const char *kind)
+{
+	return office_branch_of_host(office->host ? office->host->name : NULL, kind);
+}
+
+bool office_is_primary(const Office *office)
+{
+	return !office->host || !office->host->name;
 }

@@ -5,9 +5,11 @@
 #include "trust/host.h"
 
 typedef struct {
-	git_repository *repo;
-	Host *host;   /* NULL in a mere clone */
-	char *branch; /* the trusted one */
+	git_repository *home; /* the person's own repository */
+	git_repository *repo; /* the same, except that a host with a link works in its mirror */
+	json_t *link;	      /* NULL when the office is local */
+	Host *host;	      /* NULL in a mere clone */
+	char *branch;	      /* the trusted one */
 	/* Where proposals and Reeve's own branches are: a clone has only fetched them. */
 	const char *space;
 	const char *trusted_space; /* where the trusted branch is read from */
@@ -29,3 +31,10 @@ char *office_named_branch(git_repository *repo, GError **error);
 bool office_check_rules(git_repository *repo, const char *branch, GError **error);
 /* The work tree, or the repository itself when it is bare. */
 const char *office_folder(const Office *office);
+
+/* The name of a record that each host keeps for itself: reeve/beats, or reeve/beats-NAME. */
+char *office_branch_of_host(const char *host, const char *kind);
+char *office_own_branch(const Office *office, const char *kind);
+
+/* Whether this is the host that sends, or a clone, which looks on as that host does. */
+bool office_is_primary(const Office *office);

@@ -1,193 +1,19 @@
 #include "trust/proof.h"
 
-#include "office/protected.h"
-#include "trust/squash.h"
+#include "repo/branch.h"
+#include "trust/advance.h"
+#include "trust/authority.h"
+#include "trust/updates.h"
+#include "trust/verdict.h"
 
 #include <string.h>
 
 #define JUDGED_KEY "proof-judged"
 
-static const char carried[] = "a merge carried an agent's change to this protected path";
-static const char blended[] = "a merge made it out of two edits, and nobody saw the result";
-
-static bool takes_protected(const char *path, bool is_folder, const void *data G_GNUC_UNUSED)
-{
-	return is_folder || path_is_protected(path);
-}
-
 bool proof_is_from_agent(const git_commit *commit)
 {
 	return g_str_has_suffix(git_commit_author(commit)->email, "@" REPO_BOT_DOMAIN) ||
 	       strstr(git_commit_message(commit), TRAILER_PROPOSAL ": ");
-}
-
-static bool hold(Store *store, const Change *change, const char *why, GError **error)
-{
-	return store_run(store, error, "INSERT OR IGNORE INTO holds VALUES (?, ?, ?, ?, ?)",
-			 TEXT(change->path), TEXT(HEX(&change->new.id)), TEXT(HEX(&change->old.id)),
-			 NUMBER(change->old.mode), TEXT(why));
-}
-
-/* What is made out of held content is held too, unless it only puts the earlier content back. */
-static bool inherit(Store *store, const Change *change, const Entry *source, GError **error)
-{
-	return store_run(store, error,
-			 "INSERT OR IGNORE INTO holds SELECT path, ?2, ?3, ?4, why FROM holds"
-			 " WHERE path = ?1 AND blob = ?5 AND NOT EXISTS"
-			 " (SELECT 1 FROM holds WHERE path = ?1 AND old_blob = ?2)",
-			 TEXT(change->path), TEXT(HEX(&change->new.id)), TEXT(HEX(&change->old.id)),
-			 NUMBER(change->old.mode), TEXT(HEX(&source->id)));
-}
-
-/* The one protected change that a proposal makes is to add its own item. */
-static bool adds_own_item(const Change *change, GStrv proposals)
-{
-	for (; !change->old.mode && *proposals; proposals++) {
-		g_autofree char *path = g_strdup_printf("outbox/%s.txt", *proposals);
-
-		if (g_str_equal(path, change->path))
-			return true;
-	}
-	return false;
-}
-
-/* A rebase or a squash follows renames, so the gate must see what it really changed. */
-static bool judge_replay(Store *store, const git_commit *commit, GError **error)
-{
-	g_autoptr(GPtrArray) changes = tree_changes_of(commit, takes_protected, NULL, error);
-	g_auto(GStrv) proposals = repo_trailers(commit, TRAILER_PROPOSAL);
-
-	for (guint i = 0; changes && i < changes->len; i++) {
-		const Change *change = changes->pdata[i];
-
-		if (change->new.mode && !adds_own_item(change, proposals) &&
-		    !hold(store, change, carried, error))
-			return false;
-	}
-	return changes != NULL;
-}
-
-/* In doubt, it does. */
-static bool brings_agent_work(git_repository *repo, const git_oid *side, const git_oid *base)
-{
-	g_autoptr(GArray) ids = repo_commits_since(repo, side, base, NULL);
-
-	for (guint i = 0; ids && i < ids->len; i++) {
-		g_autoptr(git_commit) commit =
-			repo_commit(repo, &g_array_index(ids, git_oid, i), NULL);
-
-		if (!commit || proof_is_from_agent(commit))
-			return true;
-	}
-	return !ids;
-}
-
-static bool find_in(Entry *out, git_repository *repo, const git_oid *commit, const char *path,
-		    GError **error)
-{
-	g_autoptr(git_tree) tree = git_oid_is_zero(commit) ? NULL : tree_open(repo, commit, error);
-
-	return (tree || git_oid_is_zero(commit)) && tree_find(out, tree, path, error);
-}
-
-static bool judge_merged_path(Store *store, const git_commit *merge, const Change *change,
-			      GError **error)
-{
-	git_repository *repo = git_commit_owner(merge);
-	bool is_item = g_str_has_prefix(change->path, "outbox/");
-	const git_oid *ours = git_commit_parent_id(merge, 0);
-	const char *why = NULL;
-
-	for (unsigned i = 1; i < git_commit_parentcount(merge); i++) {
-		const git_oid *theirs = git_commit_parent_id(merge, i);
-		git_oid base = { 0 };
-		Entry other, origin;
-
-		if (!find_in(&other, repo, theirs, change->path, error))
-			return false;
-		if (entry_equal(&other, &change->new))
-			return true;
-		git_merge_base(&base, repo, ours, theirs);
-		if (!find_in(&origin, repo, &base, change->path, error))
-			return false;
-		if (!entry_equal(&origin, &other) && !entry_equal(&origin, &change->old)) {
-			why = is_item ? blended : why;
-			if (!inherit(store, change, &change->old, error) ||
-			    !inherit(store, change, &other, error))
-				return false;
-			continue;
-		}
-		/* One side at most touched this path, so the rest came from elsewhere: a rename
-		 * that git followed, or a person editing a proposal's item as they merged it. */
-		if (is_item && !change->old.mode && other.mode)
-			continue;
-		if (brings_agent_work(repo, theirs, &base) || brings_agent_work(repo, ours, &base))
-			why = carried;
-	}
-	return !why || hold(store, change, why, error);
-}
-
-static bool judge_merge(Store *store, const git_commit *merge, GError **error)
-{
-	g_autoptr(GPtrArray) changes = tree_changes_of(merge, takes_protected, NULL, error);
-
-	for (guint i = 0; changes && i < changes->len; i++) {
-		const Change *change = changes->pdata[i];
-
-		if (change->new.mode && !judge_merged_path(store, merge, change, error))
-			return false;
-	}
-	return changes != NULL;
-}
-
-/* *candidates is read on first need: few commits edit a protected file. */
-static bool judge_edits(Store *store, const git_commit *commit, json_t **candidates, GError **error)
-{
-	g_autoptr(GPtrArray) changes = tree_changes_of(commit, takes_protected, NULL, error);
-
-	for (guint i = 0; changes && i < changes->len; i++) {
-		const Change *change = changes->pdata[i];
-
-		if (!change->old.mode || !change->new.mode)
-			continue;
-		if (!*candidates)
-			*candidates = squash_candidates(git_commit_owner(commit));
-		if (squash_carries(*candidates, commit, change) &&
-		    !hold(store, change, carried, error))
-			return false;
-		/* An item is held only because nobody saw it, and whoever edits it has. */
-		if (!g_str_has_prefix(change->path, "outbox/") &&
-		    !inherit(store, change, &change->old, error))
-			return false;
-	}
-	return changes != NULL;
-}
-
-static bool judge(Office *office, const git_oid *id, json_t **candidates, GError **error)
-{
-	g_autoptr(git_commit) commit = repo_commit(office->repo, id, error);
-
-	if (!commit)
-		return false;
-	if (git_commit_parentcount(commit) > 1)
-		return judge_merge(office->store, commit, error);
-	if (proof_is_from_agent(commit))
-		return judge_replay(office->store, commit, error);
-	if (!judge_edits(office->store, commit, candidates, error))
-		return false;
-
-	g_auto(GStrv) accepted = repo_trailers(commit, TRAILER_ACCEPT);
-	g_auto(GStrv) retired = repo_trailers(commit, TRAILER_RETIRE);
-
-	for (char **name = retired; *name; name++)
-		if (!store_run(office->store, error, "REPLACE INTO retirements VALUES (?, ?)",
-			       TEXT(*name), TEXT(HEX(id))))
-			return false;
-	for (char **pair = accepted; *pair; pair++)
-		if (!store_run(office->store, error,
-			       "DELETE FROM holds WHERE blob || ' ' || path = ?", TEXT(*pair)))
-			return false;
-	return true;
 }
 
 bool proof_judged(git_oid *out, Office *office, GError **error)
@@ -200,75 +26,104 @@ bool proof_judged(git_oid *out, Office *office, GError **error)
 	return true;
 }
 
-/* Whoever ran `reeve trust` vouched for everything up to that commit. */
-static bool catch_up(Office *office, const git_oid *tip, GError **error)
+bool proof_restart(Office *office, GError **error)
 {
-	git_oid judged;
+	return store_set(office->store, JUDGED_KEY, NULL, error) && authority_forget(office, error);
+}
 
-	if (!proof_judged(&judged, office, error))
+bool proof_retire(Store *store, const char *name, const git_oid *commit, GError **error)
+{
+	return store_run(store, error, "REPLACE INTO retirements VALUES (?, ?)", TEXT(name),
+			 TEXT(HEX(commit)));
+}
+
+/* It reads the live tip, since a slow reader's would look like a rewritten branch. */
+static bool catch_up(git_oid *judged, Office *office, const git_oid *wanted, GError **error)
+{
+	g_autofree char *note = NULL, *locked_note = NULL;
+	git_oid tip;
+
+	if (!store_get(&note, office->store, JUDGED_KEY, error))
 		return false;
-	if (git_oid_equal(&judged, tip))
+	*judged = repo_parse_id(note);
+	if (git_oid_equal(judged, wanted))
 		return true;
 
 	g_auto(Transaction) transaction = store_begin(office->store, error);
-	g_autoptr(GArray) ids = transaction && proof_judged(&judged, office, error)
-					? repo_commits_since(office->repo, tip, &judged, error)
-					: NULL;
-	g_autoptr(json_t) candidates = NULL;
 
-	for (guint i = 0; ids && i < ids->len; i++)
-		if (!judge(office, &g_array_index(ids, git_oid, i), &candidates, error))
-			return false;
-	return ids && store_set(office->store, JUDGED_KEY, HEX(tip), error) &&
+	return transaction && store_get(&locked_note, office->store, JUDGED_KEY, error) &&
+	       (locked_note || holds_restore(office->store, office->host->holds, error)) &&
+	       proof_judged(judged, office, error) &&
+	       branch_tip(&tip, office->repo, office->trusted_space, office->branch, error) &&
+	       (git_oid_is_zero(&tip) || advance(judged, office, &tip, error)) &&
+	       store_set(office->store, JUDGED_KEY, HEX(judged), error) &&
 	       store_commit(&transaction, error);
 }
 
-static const json_t *find_hold(const json_t *holds, const char *path, const char *blob)
+/* Commit by commit, or a switch that was removed and put back would seem untouched. */
+static bool add_pending(json_t *holds, git_repository *repo, const git_oid *judged,
+			const git_oid *tip, GError **error)
 {
-	for (size_t i = 0; i < json_array_size(holds); i++) {
-		const json_t *row = json_array_get(holds, i);
+	g_autoptr(json_t) steps = updates_by_commit(repo, judged, tip, error);
+	git_oid before = *judged;
 
-		if (g_str_equal(json_get_text(row, "path"), path) &&
-		    g_str_equal(json_get_text(row, "blob"), blob))
-			return row;
+	json_each (step, steps) {
+		git_oid after = update_id(step, "after");
+		g_autoptr(git_tree) old = tree_open(repo, &before, error);
+		g_autoptr(git_tree) new = old ? tree_open(repo, &after, error) : NULL;
+		g_autoptr(GPtrArray) changes =
+			new ? tree_compare(old, new, verdict_guards, NULL, error) : NULL;
+
+		if (!changes)
+			return false;
+		for (guint i = 0; i < changes->len; i++) {
+			json_t *hold =
+				verdict_only_revokes(changes->pdata[i])
+					? NULL
+					: hold_new(changes->pdata[i],
+						   "the forge has yet to say who brought it");
+
+			json_object_set_new(hold, "pending", json_true());
+			json_array_append_new(holds, hold);
+		}
+		before = after;
 	}
-	return NULL;
+	return steps != NULL;
 }
 
-/* What one held change replaced may be held as well. */
-static void step_back(json_t *hold, const json_t *holds)
+static json_t *held_at(const json_t *holds, git_repository *repo, const git_oid *commit,
+		       GError **error)
 {
-	for (size_t steps = 0; steps < json_array_size(holds); steps++) {
-		const json_t *earlier = find_hold(holds, json_get_text(hold, "path"),
-						  json_get_text(hold, "old_blob"));
+	g_autoptr(git_tree) tree = tree_open(repo, commit, error);
 
-		if (!earlier)
-			return;
-		json_object_set(hold, "old_blob", json_object_get(earlier, "old_blob"));
-		json_object_set(hold, "old_mode", json_object_get(earlier, "old_mode"));
-	}
-	json_object_set_new(hold, "old_mode", json_integer(0));
+	return tree ? holds_in(holds, tree, error) : NULL;
 }
 
-json_t *proof_held(Office *office, const git_oid *tip, const git_tree *tree, GError **error)
+json_t *proof_held(Office *office, const git_oid *tip, GError **error)
 {
-	if (office->host && !catch_up(office, tip, error))
+	static const char rewritten[] = "the trusted branch was rewritten, so everything is held; "
+					"restore it, or read it as it is "
+					"now and run: reeve accept " HELD_ALL;
+	git_oid judged = *tip;
+
+	if (office->host && !catch_up(&judged, office, tip, error))
 		return NULL;
 
-	g_autoptr(json_t) holds = store_rows(office->store, error, "SELECT * FROM holds");
-	g_autoptr(json_t) held = json_object();
+	g_autoptr(json_t) holds = holds_load(office->store, error);
 
-	for (size_t i = 0; i < json_array_size(holds); i++) {
-		json_t *row = json_array_get(holds, i);
-		const char *path = json_get_text(row, "path");
-		Entry entry;
+	if (!holds)
+		return NULL;
+	if (repo_contains(office->repo, tip, &judged))
+		return git_oid_equal(tip, &judged) ||
+				       add_pending(holds, office->repo, &judged, tip, error)
+			       ? held_at(holds, office->repo, tip, error)
+			       : NULL;
 
-		if (!tree_find(&entry, tree, path, error))
-			return NULL;
-		if (!g_str_equal(HEX(&entry.id), json_get_text(row, "blob")))
-			continue;
-		step_back(row, holds);
-		json_object_set(held, path, row);
-	}
-	return holds ? g_steal_pointer(&held) : NULL;
+	json_t *held = held_at(holds, office->repo, &judged, error);
+
+	json_object_set_new(
+		held, HELD_ALL,
+		hold_new(&(Change){ .path = HELD_ALL, .old.id = judged, .new.id = *tip },
+			 rewritten));
+	return held;
 }

@@ -3,29 +3,9 @@
 #include "repo/branch.h"
 #include "trust/proof.h"
 
-static bool undo_held(Snapshot *snapshot, GError **error)
-{
-	git_repository *repo = snapshot->office->repo;
-	g_autoptr(GPtrArray) changes = changes_new();
-	const char *path;
-	json_t *hold;
-	git_oid id;
-
-	json_object_foreach (snapshot->held, path, hold) {
-		Entry old = { .id = repo_parse_id(json_get_text(hold, "old_blob")),
-			      .mode = (git_filemode_t)json_get_int(hold, "old_mode") };
-
-		if (!g_str_has_prefix(path, "outbox/"))
-			changes_add(changes, path, NULL, &old);
-	}
-	if (!changes->len)
-		return true;
-	if (!tree_apply(&id, repo, snapshot->tree, changes, error))
-		return false;
-	git_tree_free(snapshot->tree);
-	snapshot->tree = tree_open(repo, &id, error);
-	return snapshot->tree != NULL;
-}
+enum {
+	RACES = 100,
+};
 
 static bool read_tip(Snapshot *snapshot, GError **error)
 {
@@ -33,6 +13,10 @@ static bool read_tip(Snapshot *snapshot, GError **error)
 
 	if (!branch_tip(&snapshot->tip, office->repo, office->trusted_space, office->branch, error))
 		return false;
+	if (git_oid_is_zero(&snapshot->tip) && office->host && office->link)
+		return fail(error, ERROR_INVALID,
+			    "the remote's %s has not been fetched yet; run: reeve tick",
+			    office->branch);
 	if (git_oid_is_zero(&snapshot->tip))
 		return fail(error, ERROR_INVALID,
 			    "the trusted branch %s does not exist; restore it, or name another in "
@@ -44,8 +28,46 @@ static bool read_tip(Snapshot *snapshot, GError **error)
 	if (!commit)
 		return false;
 	snapshot->committed = git_commit_time(commit);
-	snapshot->tree = tree_open(office->repo, git_commit_tree_id(commit), error);
-	return snapshot->tree != NULL;
+	return true;
+}
+
+/* A host's branch and link are fixed by `reeve trust`, so that no commit can redirect its token. */
+static void check_against_host(const Snapshot *snapshot)
+{
+	const Office *office = snapshot->office;
+	const json_t *rewritten = json_object_get(snapshot->held, HELD_ALL);
+	Rules *rules = snapshot->rules;
+
+	if (rewritten)
+		problems_add(rules->problems, RULES_PATH, 1, "%s", json_get_text(rewritten, "why"));
+	if (rules->problems->len)
+		return;
+	if (!g_str_equal(rules->branch, office->branch))
+		problems_add(
+			rules->problems, RULES_PATH, 1,
+			"the rules name the branch %s, but %s is the trusted one; mend the rule, "
+			"or run: reeve trust",
+			rules->branch, office->branch);
+	else if (office->host && rules->link != office->link &&
+		 !json_equal(rules->link, office->link))
+		problems_add(rules->problems, RULES_PATH, 1,
+			     "forge: or remote: has changed since this host was trusted; with that "
+			     "commit "
+			     "checked out on the host and pushed, run there: reeve trust");
+}
+
+/* If the branch moves meanwhile, the holds may be those of another commit. */
+static bool read_tip_and_holds(Snapshot *snapshot, GError **error)
+{
+	for (int tries = 0; tries < RACES; tries++) {
+		g_clear_pointer(&snapshot->held, json_decref);
+		snapshot->held = read_tip(snapshot, error)
+					 ? proof_held(snapshot->office, &snapshot->tip, error)
+					 : NULL;
+		if (!snapshot->held || snapshot_is_current(snapshot))
+			return snapshot->held != NULL;
+	}
+	return fail(error, ERROR_BUSY, "the trusted branch keeps moving; try again");
 }
 
 Snapshot *snapshot_take(Office *office, GError **error)
@@ -53,20 +75,18 @@ Snapshot *snapshot_take(Office *office, GError **error)
 	g_autoptr(Snapshot) snapshot = g_new0(Snapshot, 1);
 
 	snapshot->office = office;
-	if (!read_tip(snapshot, error))
-		return NULL;
-	snapshot->held = proof_held(office, &snapshot->tip, snapshot->tree, error);
-	if (!snapshot->held || !undo_held(snapshot, error))
+	if (!read_tip_and_holds(snapshot, error))
 		return NULL;
 
-	Rules *rules = snapshot->rules = rules_load(&(Files){ .tree = snapshot->tree });
+	const json_t *rewritten = json_object_get(snapshot->held, HELD_ALL);
+	git_oid commit = rewritten ? hold_replaced(rewritten).id : snapshot->tip;
+	g_autoptr(git_tree) tree = tree_open(office->repo, &commit, error);
 
-	if (!rules->problems->len && !g_str_equal(rules->branch, office->branch))
-		problems_add(
-			rules->problems, RULES_PATH, 1,
-			"the rules name the branch %s, but %s is the trusted one; mend the rule, "
-			"or run: reeve trust",
-			rules->branch, office->branch);
+	snapshot->tree = tree ? holds_undo(tree, snapshot->held, error) : NULL;
+	if (!snapshot->tree)
+		return NULL;
+	snapshot->rules = rules_load(&(Files){ .tree = snapshot->tree });
+	check_against_host(snapshot);
 	return g_steal_pointer(&snapshot);
 }
 

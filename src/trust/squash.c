@@ -5,15 +5,12 @@
 #include "repo/logbook.h"
 #include "repo/merge.h"
 
-json_t *squash_candidates(git_repository *repo)
+static void add_candidates(json_t *candidates, git_repository *repo, const char *branch,
+			   const git_oid *tip)
 {
-	json_t *candidates = json_object();
-	git_oid tip, none = { 0 };
 	bool from_start;
 	g_autoptr(json_t) entries =
-		branch_tip(&tip, repo, BRANCH_LOCAL, PROPOSALS_BRANCH, NULL)
-			? logbook_read(&from_start, repo, PROPOSALS_BRANCH, &tip, &none, NULL)
-			: NULL;
+		logbook_read(&from_start, repo, branch, tip, &(git_oid){ 0 }, NULL);
 
 	json_each (entry, entries) {
 		const char *id = json_get_text(entry, "id");
@@ -26,6 +23,20 @@ json_t *squash_candidates(git_repository *repo)
 		else
 			json_object_set(candidates, id, entry);
 	}
+}
+
+json_t *squash_candidates(git_repository *repo)
+{
+	g_autoptr(GHashTable) records = branch_list(repo, BRANCH_LOCAL, PROPOSALS_BRANCH, NULL);
+	json_t *candidates = json_object();
+	GHashTableIter each;
+	void *branch, *tip;
+
+	if (!records)
+		return candidates;
+	g_hash_table_iter_init(&each, records);
+	while (g_hash_table_iter_next(&each, &branch, &tip))
+		add_candidates(candidates, repo, branch, tip);
 	return candidates;
 }
 

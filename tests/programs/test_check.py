@@ -80,7 +80,7 @@ FAULTS = [
     (agent("model: default\neach: inbox"), 3, "a model that reads mail"),
     *[
         (agent(f"{key}: x"), 4, f'cannot enforce "{key}"')
-        for key in ("network", "tools", "budget", "repo", "push", "profile", "host")
+        for key in ("network", "tools", "budget", "repo", "push", "profile")
     ],
     ({AGENT: "tier: read\n"}, 1, "must start with a line of ---"),
     ({AGENT: "---\ntier: read\n"}, 1, "never ends"),
@@ -105,7 +105,9 @@ FAULTS = [
     ({"policies/forbidden.yaml": "- {repo: site}\n"}, 1, "cannot enforce"),
     (rules("alarm: {channel: mail}"), 5, 'did you mean "alarms"?'),
     (rules("alarms: {channel: mial}"), 5, 'did you mean "mail"?'),
-    (rules("approval: signature"), 5, "can only enforce"),
+    (rules("approval: signature"), 4, "ssh_key"),
+    (rules("approval: forge"), 5, "needs a forge"),
+    (agent("host: attic"), 4, "hosts share a remote"),
     (rules('public: ["{from}/**"]'), 5, "only reads may use"),
     (rules("  bob: {role: owner}"), 5, "exactly one owner"),
     (rules("  bob: {role: team, emial: x}"), 5, 'did you mean "email"?'),

@@ -217,7 +217,8 @@ def test_the_trusted_branch_changes_only_by_trust(office):
 def test_a_clone_can_disarm_while_the_rules_that_name_its_branch_are_broken(new):
     repository(new, "trunk")
     init(new)
-    new.commit({"policies/office.yaml": "branch: [trunk\n"})
+    new.write({"policies/office.yaml": "branch: [trunk\n"})
+    new.git("commit", "-qam", "Break it", "--no-verify")
     clone = Office(new.home, "clone")
     new.git("clone", "-q", ".", clone.path)
     clone.reeve("disarm", "MASTER", status=None)

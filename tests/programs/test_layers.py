@@ -17,8 +17,8 @@ LAYERS = [
     {"trust", "gate", "source", "sandbox", "health"},
     {"proposal", "outbox", "room"},
     {"run", "agent", "parse", "gateway", "pid1"},
-    {"alarm"},
-    {"send", "sched"},
+    {"alarm", "audit"},
+    {"send", "sched", "sync"},
     {"cli"},
 ]
 LEVEL = {folder: level for level, layer in enumerate(LAYERS) for folder in layer}
@@ -27,6 +27,7 @@ STATE = {"git2", "sqlite3"}
 LACKS = {
     "cli": {"curl", "gmime"},
     "send": {"event", "event_core"},
+    "sync": {"gmime", "event", "event_core"},
     "gateway": STATE,
     "agent": STATE | {"curl"},
     "parse": STATE | {"curl", "event", "event_core"},

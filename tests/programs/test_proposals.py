@@ -293,11 +293,18 @@ def test_a_clone_looks_and_approves(desk):
     clone = Office(desk.home, "clone")
     desk.git("clone", "-q", ".", clone.path)
     assert f"git merge origin/{branch}" in clone.reeve("show", id).stdout
-    assert "not the host" in clone.reeve("refuse", id, status=1).stderr
     assert "host" in clone.reeve("accept", status=1).stderr
     assert "not the host" in clone.reeve("approve", id).stdout
     desk.git("pull", "-q", "--ff-only", clone.path, "main")
     assert states(desk) == {id: "approved"}
+
+
+def test_a_clone_refuses(desk):
+    id, _ = propose(desk)
+    clone = Office(desk.home, "clone")
+    desk.git("clone", "-q", ".", clone.path)
+    assert "on the host" in clone.reeve("refuse", id, "-m", "No.").stderr
+    assert states(desk) == {id: "refused"}
 
 
 def carry_into_memory(office, way):

@@ -47,6 +47,9 @@ class Office:
         self.call("reeve", "init", "--empty", self.path, cwd=self.home)
         for part in ("new", "cur", "tmp"):
             (self.home / "inbox" / part).mkdir(parents=True)
+        # Tests commit broken rules on purpose.
+        for hook in ("pre-commit", "post-commit", "post-merge"):
+            (self.path / ".git/hooks" / hook).unlink()
         self.commit(
             {
                 "policies/office.yaml": RULES,

@@ -1,0 +1,252 @@
+#include "audit/audit.h"
+
+#include "audit/history.h"
+#include "office/switch.h"
+#include "outbox/ledger.h"
+#include "proposal/record.h"
+#include "proposal/review.h"
+#include "repo/branch.h"
+#include "repo/logbook.h"
+#include "trust/proof.h"
+#include "trust/updates.h"
+
+typedef struct {
+	const Snapshot *snapshot;
+	git_repository *repo;
+	gint64 time;
+	json_t *ledger;	  /* an item's hash to its last entry */
+	json_t *arrivals; /* a path to {blob, step, held} */
+} Inquiry;
+
+static json_t *read_ledger(const Office *office, gint64 time, GError **error)
+{
+	bool from_start;
+	git_oid tip;
+	g_autoptr(json_t) entries =
+		branch_tip(&tip, office->repo, office->space, LEDGER_BRANCH, error)
+			? logbook_read(&from_start, office->repo, LEDGER_BRANCH, &tip,
+				       &(git_oid){ 0 }, error)
+			: NULL;
+	json_t *items = entries ? json_object() : NULL;
+
+	json_each (entry, entries) {
+		const char *hash = json_get_text(entry, "item");
+		const json_t *known = json_object_get(items, hash);
+
+		if (!hash || json_get_int(entry, "at") > time || json_says(known, "event", "sent"))
+			continue;
+		if (!json_get_text(entry, "blob"))
+			json_set_text(entry, "blob", json_get_text(known, "blob"));
+		json_object_set(items, hash, entry);
+	}
+	return items;
+}
+
+static bool takes_part(const char *path, bool is_folder, const void *unused G_GNUC_UNUSED)
+{
+	if (is_folder)
+		return g_str_equal(path, "arm") || g_str_equal(path, "outbox");
+	return g_str_has_prefix(path, "outbox/")
+		       ? g_str_has_suffix(path, ".txt")
+		       : g_str_has_prefix(path, "arm/") && !g_str_equal(path, "arm/README.md");
+}
+
+static char *item_id(const char *path)
+{
+	return g_strndup(path + strlen("outbox/"), strlen(path) - strlen("outbox/.txt"));
+}
+
+static const json_t *find_receipt(const Inquiry *inquiry, const char *path)
+{
+	g_autofree char *id = g_str_has_prefix(path, "outbox/") ? item_id(path) : NULL;
+	g_autofree char *hash = id ? ledger_hash(id) : NULL;
+
+	return json_object_get(inquiry->ledger, hash);
+}
+
+static bool lists(const json_t *paths, const char *path)
+{
+	json_each (each, paths)
+		if (g_strcmp0(json_string_value(each), path) == 0)
+			return true;
+	return false;
+}
+
+static void note_change(Inquiry *inquiry, json_t *step, const Change *change)
+{
+	json_t *last = json_object_get(inquiry->arrivals, change->path);
+	const json_t *receipt = find_receipt(inquiry, change->path);
+	bool is_held = lists(json_object_get(step, "held"), change->path);
+
+	/* What counts for a sent item is the approval of the content that left. */
+	if (json_says(receipt, "event", "sent") &&
+	    json_says(last, "blob", json_get_text(receipt, "blob")) &&
+	    !json_is_true(json_object_get(last, "held")))
+		return;
+	if (!change->new.mode && !is_held)
+		json_object_del(inquiry->arrivals, change->path);
+	else if (change->new.mode)
+		json_object_set_new(inquiry->arrivals, change->path,
+				    json_pack("{s:s, s:O, s:b}", "blob", HEX(&change->new.id),
+					      "step", step, "held", is_held));
+}
+
+static bool replay(Inquiry *inquiry, json_t *step, GError **error)
+{
+	git_oid id = update_id(step, "after");
+	g_autoptr(git_commit) commit = repo_commit(inquiry->repo, &id, error);
+	g_autoptr(GPtrArray) changes =
+		commit ? tree_changes_of(commit, takes_part, NULL, error) : NULL;
+
+	if (!changes)
+		return false;
+	for (guint i = 0; i < changes->len; i++)
+		note_change(inquiry, step, changes->pdata[i]);
+
+	g_auto(GStrv) accepted = repo_trailers(commit, TRAILER_ACCEPT);
+
+	for (char **pair = accepted; *pair; pair++) {
+		json_t *arrival = strchr(*pair, ' ') ? json_object_get(inquiry->arrivals,
+								       strchr(*pair, ' ') + 1)
+						     : NULL;
+
+		if (arrival && lists(json_object_get(step, "accepted"), *pair)) {
+			json_object_set(arrival, "step", step);
+			json_object_set_new(arrival, "held", json_false());
+		}
+	}
+	return true;
+}
+
+static json_t *describe_arrival(const json_t *arrival, const char *time_key)
+{
+	const json_t *step = json_object_get(arrival, "step");
+
+	return json_pack("{s:o, s:s?, s:s, s:s}", time_key, json_time(json_get_int(step, "at")),
+			 "by", json_get_text(step, "by"), "proof", json_get_text(step, "proof"),
+			 "commit", json_get_text(step, "after"));
+}
+
+static json_t *describe_switch(const Inquiry *inquiry, const char *path, const json_t *arrival)
+{
+	git_oid commit = update_id(json_object_get(arrival, "step"), "after");
+	g_autoptr(git_tree) tree = tree_open(inquiry->repo, &commit, NULL);
+	const char *file = path + strlen("arm/");
+	Switch state = tree ? switch_read(&(Files){ .tree = tree }, file,
+					  inquiry->snapshot->rules->zone, NULL)
+			    : (Switch){ 0 };
+	bool is_pause = g_str_has_suffix(file, PAUSED_SUFFIX);
+	g_autofree char *name =
+		g_strndup(file, strlen(file) - (is_pause ? strlen(PAUSED_SUFFIX) : 0));
+	json_t *row = describe_arrival(arrival, "since");
+
+	json_set_text(row, "name", name);
+	if (json_is_true(json_object_get(arrival, "held")))
+		json_set_text(row, "state", "held");
+	else if (state.broken ? !is_pause : state.until && state.until <= inquiry->time)
+		json_set_text(row, "state", "ended");
+	else
+		json_set_text(row, "state", is_pause ? "paused" : "armed");
+	return row;
+}
+
+static bool add_origin(json_t *row, const Inquiry *inquiry, GError **error)
+{
+	static const char *const trailers[][2] = { { "run", "Reeve-Run" },
+						   { "model", "Reeve-Model" },
+						   { "rules", "Reeve-Rules" } };
+	g_autoptr(json_t) proposal = NULL;
+
+	if (!record_get(&proposal, inquiry->snapshot->office, json_get_text(row, "id"), error))
+		return false;
+
+	g_autoptr(git_commit) commit =
+		proposal ? review_agents_commit(inquiry->repo, proposal) : NULL;
+
+	json_set_text(row, "agent", json_get_text(proposal, "agent"));
+	for (size_t i = 0; i < G_N_ELEMENTS(trailers); i++) {
+		g_auto(GStrv) values = commit ? repo_trailers(commit, trailers[i][1]) : NULL;
+
+		json_set_text(row, trailers[i][0], values ? values[0] : NULL);
+	}
+	json_object_set_new(row, "instructions",
+			    json_get_text(row, "rules")
+				    ? json_sprintf("%s:agents/%s.md", json_get_text(row, "rules"),
+						   json_get_text(row, "agent"))
+				    : json_null());
+	return true;
+}
+
+static const char *state_of(const Inquiry *inquiry, const char *path, const json_t *arrival)
+{
+	const json_t *receipt = find_receipt(inquiry, path);
+	Entry entry = { .id = update_id(arrival, "blob"), .mode = GIT_FILEMODE_BLOB };
+
+	for (const char *const *event = WORDS("sent", "failed", "unknown", "claimed"); *event;
+	     event++)
+		if (json_says(receipt, "event", *event))
+			return *event;
+
+	g_autoptr(GBytes) bytes = entry_read(inquiry->repo, &entry, path, MESSAGE_LIMIT, NULL);
+	g_autoptr(Message) message =
+		bytes ? message_parse(bytes, path, inquiry->snapshot->rules->zone, NULL) : NULL;
+
+	if (message && message->approved != FLAG_TRUE)
+		return "draft";
+	return !message || json_is_true(json_object_get(arrival, "held")) ? "held" : "flagged";
+}
+
+static bool describe_all(json_t *audit, const Inquiry *inquiry, GError **error)
+{
+	const char *path;
+	json_t *arrival;
+
+	json_object_foreach (inquiry->arrivals, path, arrival) {
+		if (g_str_has_prefix(path, "arm/")) {
+			json_array_append_new(json_object_get(audit, "switches"),
+					      describe_switch(inquiry, path, arrival));
+			continue;
+		}
+
+		g_autofree char *id = item_id(path);
+		json_t *row = describe_arrival(arrival, "approved");
+
+		json_array_append_new(json_object_get(audit, "messages"), row);
+		json_set_text(row, "id", id);
+		json_set_text(row, "state", state_of(inquiry, path, arrival));
+		json_object_set_new(
+			row, "sent",
+			json_time(json_says(row, "state", "sent")
+					  ? json_get_int(find_receipt(inquiry, path), "at")
+					  : 0));
+		if (!add_origin(row, inquiry, error))
+			return false;
+	}
+	return true;
+}
+
+json_t *audit_take(const Snapshot *snapshot, gint64 time, bool to_the_end, GError **error)
+{
+	gint64 until = to_the_end ? G_MAXINT64 : time;
+	g_autoptr(json_t) ledger = record_sync(snapshot->office, error)
+					   ? read_ledger(snapshot->office, until, error)
+					   : NULL;
+	g_autoptr(json_t) steps = ledger ? history_read(snapshot, until, error) : NULL;
+	g_autoptr(json_t) arrivals = json_object();
+	Inquiry inquiry = { .snapshot = snapshot,
+			    .repo = snapshot->office->repo,
+			    .time = time,
+			    .ledger = ledger,
+			    .arrivals = arrivals };
+
+	json_each (step, steps)
+		if (!replay(&inquiry, step, error))
+			return NULL;
+
+	g_autoptr(json_t) audit =
+		json_pack("{s:o, s:s?, s:[], s:[]}", "at", json_time(time), "commit",
+			  json_get_text(json_array_get(steps, json_array_size(steps) - 1), "after"),
+			  "switches", "messages");
+
+	return steps && describe_all(audit, &inquiry, error) ? g_steal_pointer(&audit) : NULL;
+}

@@ -1,0 +1,10 @@
+/* The trusted branch's past, one first-parent commit at a time, with who is known to have made
+ * each. */
+#pragma once
+
+#include "trust/snapshot.h"
+
+/* [{before, after, at, by, proof, held, accepted}], oldest first, up to the time `until`. `by` is a
+ * person's name or a login, and is absent when nobody is known. `held` lists paths, and `accepted`
+ * the Reeve-Accept lines that the host obeyed. */
+json_t *history_read(const Snapshot *snapshot, gint64 until, GError **error);

@@ -1,0 +1,109 @@
+#include "cli/init_forge.h"
+
+#include "base/text.h"
+#include "base/url.h"
+#include "cli/remote.h"
+#include "office/link.h"
+#include "repo/person.h"
+
+static json_t *read_link(const Options *options, GError **error)
+{
+	g_autoptr(GRegex) form =
+		g_regex_new("^(https?://[^?#]+?)/(\\w[\\w.-]*/[\\w.-]+?)(\\.git)?/*$",
+			    G_REGEX_DOLLAR_ENDONLY, 0, NULL);
+	g_autoptr(GMatchInfo) match = NULL;
+	const char *token = options->token ? options->token : "forge-token";
+
+	if (!url_check(options->forge, WORDS("https", "http"), error)) {
+		g_prefix_error(error, "--forge: ");
+		return NULL;
+	}
+	if (!g_regex_match(form, options->forge, 0, &match)) {
+		error_set(error, ERROR_INVALID,
+			  "--forge takes the repository's address, such as "
+			  "https://github.com/OWNER/NAME");
+		return NULL;
+	}
+
+	g_autofree char *url = g_match_info_fetch(match, 1), *repo = g_match_info_fetch(match, 2);
+	const char *usual = g_str_equal(url, "https://github.com") ? "github" : "gitea";
+
+	return json_pack("{s:s, s:o, s:o, s:o}", "kind",
+			 !options->kind				? usual
+			 : g_str_equal(options->kind, "github") ? "github"
+								: "gitea",
+			 "url", json_text(url), "repo", json_text(repo), "token", json_text(token));
+}
+
+static bool check_choices(const Options *options, GError **error)
+{
+	if (!options->forge &&
+	    (options->kind || options->token || options->login || options->approval))
+		return fail(error, ERROR_USAGE,
+			    "--kind, --token, --login and --approval need --forge URL");
+	if (options->kind && !g_strv_contains(WORDS("github", "gitea", "forgejo"), options->kind))
+		return fail(error, ERROR_USAGE, "--kind takes github, gitea or forgejo");
+	return !options->approval || g_strv_contains(WORDS("forge", "branch"), options->approval) ||
+	       fail(error, ERROR_USAGE, "--approval takes forge or branch");
+}
+
+static bool check_forge(const json_t *link, const char *login, const char *approval, GError **error)
+{
+	g_autoptr(json_t) people =
+		json_pack("{s:{s:b, s:o}}", "me", "owner", true, "forge", json_text(login));
+	g_autoptr(json_t) findings = remote_inspect(link, people, approval, "main", true, error);
+
+	json_each (finding, findings)
+		if (json_says(finding, "result", "fail"))
+			return fail(error, ERROR_INVALID, "%s", json_get_text(finding, "detail"));
+	json_each (finding, findings)
+		if (json_says(finding, "result", "warn"))
+			print_error("%s", json_get_text(finding, "detail"));
+	return findings != NULL;
+}
+
+bool init_forge_prepare(json_t **out, const Options *options, GError **error)
+{
+	if (!check_choices(options, error) || !options->forge)
+		return !*error;
+
+	g_autoptr(json_t) link = read_link(options, error);
+
+	if (!link)
+		return false;
+
+	const char *repo = json_get_text(link, "repo"),
+		   *approval = options->approval ? options->approval : "forge";
+	g_autofree char *login =
+		options->login ? g_strdup(options->login) : g_strndup(repo, strcspn(repo, "/"));
+	g_autofree char *git = link_git_url(link);
+
+	if (!check_forge(link, login, approval, error))
+		return false;
+
+	g_autofree char *url = json_line(json_object_get(link, "url"));
+
+	*out = json_pack(
+		"{s:o, s:s, s:o}", "login", json_text(login), "git", git, "rules",
+		json_sprintf("\nforge: {kind: %s, url: %s, repo: %s, token: %s}\napproval: %s\n",
+			     json_get_text(link, "kind"), url, repo, json_get_text(link, "token"),
+			     approval));
+	return true;
+}
+
+bool init_forge_push(const json_t *forge, const char *folder, GError **error)
+{
+	g_autofree char *origin =
+		person_git(folder, WORDS("remote", "get-url", "origin"), NULL, NULL);
+	g_autofree char *added =
+		origin ? g_strdup("")
+		       : person_git(folder,
+				    WORDS("remote", "add", "origin", json_get_text(forge, "git")),
+				    NULL, error);
+	g_autofree char *pushed =
+		added ? person_git(folder, WORDS("push", "-q", "-u", "origin", "HEAD"), NULL, error)
+		      : NULL;
+
+	return pushed || fail_prefix(error, "the office is made; to finish, run in it: git push -u "
+					    "origin HEAD && reeve trust. Git said: ");
+}

@@ -1,0 +1,8 @@
+/* The user's own `git`, run on the mirror as a child with a deadline. libgit2 1.5 has no timeouts,
+ * and ignores SSH's configuration and credential helpers. */
+#pragma once
+
+#include "trust/office.h"
+
+/* In `arguments`, the remote is called "origin". No secret is in them, or in the error. */
+bool git_reach_remote(const Office *office, const char *const *arguments, GError **error);

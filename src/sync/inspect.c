@@ -1,0 +1,66 @@
+#include "sync/inspect.h"
+
+#include "sync/witness.h"
+
+static void note(json_t *findings, const char *check, const char *result, const char *detail)
+{
+	json_array_append_new(findings, json_pack("{s:s, s:s, s:o}", "check", check, "result",
+						  result, "detail", json_text(detail)));
+}
+
+static void inspect_privacy(json_t *findings, const json_t *wishes, const json_t *repository)
+{
+	if (json_is_true(json_object_get(repository, "private")))
+		note(findings, "privacy", "ok", "the repository is private");
+	else if (json_is_true(json_object_get(wishes, "sensitive")))
+		note(findings, "privacy", "fail",
+		     "the repository is public, and drafts and reports would publish sensitive "
+		     "data; make it private");
+	else
+		note(findings, "privacy", "warn", "the repository is public");
+}
+
+static void inspect_branch(json_t *findings, Forge *forge, const json_t *wishes)
+{
+	g_autoptr(GError) error = NULL;
+	g_autoptr(json_t) branch =
+		forge_describe_branch(forge, json_get_text(wishes, "branch"), &error);
+
+	if (error && !error_is(error, ERROR_NOT_FOUND))
+		note(findings, "branch", "fail", error->message);
+	else if (!json_is_true(json_object_get(branch, "protected")))
+		note(findings, "branch", "warn",
+		     "the trusted branch is not protected; on the forge, forbid forced pushes to "
+		     "it, and "
+		     "let only people push and merge");
+	else if (json_is_true(json_object_get(branch, "bot_can_move")) &&
+		 !json_says(wishes, "approval", "branch"))
+		note(findings, "branch", "warn",
+		     "the trusted branch is protected, but the token may still push or merge");
+	else
+		note(findings, "branch", "ok", "the trusted branch is protected");
+}
+
+json_t *inspect_forge(const json_t *wishes)
+{
+	g_autoptr(GError) error = NULL;
+	g_autoptr(Store) store = store_open(NULL, &error);
+	g_autoptr(Forge) forge =
+		store ? forge_open(json_object_get(wishes, "link"), store, &error) : NULL;
+	g_autoptr(json_t) repository = forge ? forge_describe_repository(forge, &error) : NULL;
+	json_t *findings = json_array();
+
+	if (repository && !json_is_true(json_object_get(repository, "can_push")))
+		error_set(&error, ERROR_INVALID,
+			  "the token's account may not write to the repository; give it write "
+			  "access");
+	else if (repository && json_says(wishes, "approval", "forge"))
+		witness_check_token(forge, json_object_get(wishes, "people"), &error);
+	note(findings, "token", error ? "fail" : "ok",
+	     error ? error->message : "it may write to the repository");
+	if (repository) {
+		inspect_privacy(findings, wishes, repository);
+		inspect_branch(findings, forge, wishes);
+	}
+	return findings;
+}

@@ -1,0 +1,34 @@
+/* The host's bare mirror. The rest of Reeve works on its local branches as in a local office, and
+ * this keeps them in step with the remote's. The caller holds mirror_lock. */
+#pragma once
+
+#include "base/file.h"
+#include "trust/office.h"
+
+Fd mirror_lock(const Office *office, GError **error);
+
+/* Fetches, and moves the mirror's trusted branch to the remote's. */
+bool mirror_fetch(Office *office, GError **error);
+
+/* Takes up what others did to the proposals' branches. Where both sides moved one, the remote wins.
+ */
+bool mirror_follow_proposals(Office *office, GError **error);
+
+/* The record branches that this host alone writes. */
+GStrv mirror_own_branches(const Office *office);
+/* Makes a local branch what the remote's is, if the remote has it. */
+bool mirror_adopt(Office *office, const char *name, GError **error);
+/* Adopts the own branches that a lost mirror lacks. */
+bool mirror_restore(Office *office, GError **error);
+
+/* Fails unless the remote's ledger is all ours, and has all that we pushed. */
+bool mirror_check_ledger(Office *office, GError **error);
+
+/* Pushes those of the branches that differ, all or none, and only if the remote's are still as they
+ * were fetched. */
+bool mirror_push(Office *office, const char *const *names, GError **error);
+/* The proposals that differ, together with their record. */
+bool mirror_push_proposals(Office *office, GError **error);
+
+/* Whether the remote has this branch, at this commit. */
+bool mirror_is_published(const Office *office, const char *name, const git_oid *head);

@@ -1,0 +1,114 @@
+#include "sync/seats.h"
+
+#include "office/field.h"
+#include "outbox/ledger.h"
+#include "repo/branch.h"
+#include "repo/logbook.h"
+#include "sync/mirror.h"
+#include "trust/lease.h"
+
+#define SEATS_BRANCH "reeve/hosts"
+
+static json_t *read_seats(Office *office, GError **error)
+{
+	bool from_start;
+	git_oid tip;
+	g_autoptr(json_t) entries =
+		branch_tip(&tip, office->repo, BRANCH_FETCHED, SEATS_BRANCH, error)
+			? logbook_read(&from_start, office->repo, SEATS_BRANCH, &tip,
+				       &(git_oid){ 0 }, error)
+			: NULL;
+	json_t *seats = entries ? json_pack("{s:{}, s:{}}", "hosts", "slots") : NULL;
+
+	for (const char *const *key = WORDS("hosts", "slots"); *key; key++)
+		json_object_update(json_object_get(seats, *key),
+				   json_object_get(json_array_get(entries, 0), *key));
+	return seats;
+}
+
+static bool write_seats(Office *office, const json_t *seats, const char *summary, GError **error)
+{
+	g_autoptr(json_t) entries = json_pack("[O]", seats);
+	git_oid tip;
+
+	return branch_tip(&tip, office->repo, BRANCH_LOCAL, SEATS_BRANCH, error) &&
+	       logbook_replace(&tip, office->repo, SEATS_BRANCH, summary, entries, error);
+}
+
+static const char *holder(const json_t *seats, const Host *host)
+{
+	return json_get_text(json_object_get(seats, "hosts"), host_label(host));
+}
+
+bool seats_confirm(Office *office, gint64 fetched, GError **error)
+{
+	g_autoptr(json_t) seats = read_seats(office, error);
+
+	if (!seats)
+		return false;
+	if (!holder(seats, office->host))
+		return fail(error, ERROR_INVALID,
+			    "the remote's " SEATS_BRANCH
+			    " does not list this host; run: reeve trust");
+	if (g_str_equal(holder(seats, office->host), office->host->id))
+		return lease_renew(office->host, fetched, error);
+	return lease_depose(office->host, error) && lease_check(office, error);
+}
+
+/* The new line on the ledger is what stops the last host's next claim. */
+static bool inherit(Office *office, const char *const *branches, bool from_another, GError **error)
+{
+	for (; from_another && *branches; branches++)
+		if (!mirror_adopt(office, *branches, error))
+			return false;
+	return mirror_restore(office, error) &&
+	       (office->host->name || ledger_begin(office, from_another, error));
+}
+
+bool seats_sit(Office *office, bool take_over, GError **error)
+{
+	const Host *host = office->host;
+	g_autoptr(json_t) seats = read_seats(office, error);
+	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+	g_auto(GStrv) own = mirror_own_branches(office);
+	bool is_ours = g_strcmp0(holder(seats, host), host->id) == 0;
+	bool is_taken = !is_ours && holder(seats, host);
+
+	if (!seats)
+		return false;
+	if (is_taken && !take_over)
+		return fail(error, ERROR_INVALID,
+			    "another machine is the %s host. To add this one beside it, run: reeve "
+			    "trust --name "
+			    "NAME. To replace it, add: --take-over",
+			    host_label(host));
+	json_set_text(json_object_get(seats, "hosts"), host_label(host), host->id);
+	g_strv_builder_addv(builder, (const char **)own);
+	if (!is_ours)
+		g_strv_builder_add(builder, SEATS_BRANCH);
+
+	g_auto(GStrv) pushed = g_strv_builder_end(builder);
+
+	return inherit(office, (const char **)own, is_taken, error) &&
+	       (is_ours || write_seats(office, seats, "Seat a host", error)) &&
+	       mirror_push(office, (const char **)pushed, error);
+}
+
+bool seats_claim_slot(bool *taken, Office *office, const char *component, gint64 slot,
+		      GError **error)
+{
+	g_autoptr(json_t) seats = read_seats(office, error);
+	json_t *slots = json_object_get(seats, "slots");
+	const json_t *last = json_object_get(slots, component);
+
+	/* This host's own database says whether it may run a slot again. */
+	*taken = json_says(last, "host", office->host->id) || json_get_int(last, "slot") < slot ||
+		 json_get_int(last, "slot") > slot + DAY;
+	if (!seats || !*taken)
+		return seats != NULL;
+	json_object_set_new(
+		slots, component,
+		json_pack("{s:I, s:s}", "slot", (json_int_t)slot, "host", office->host->id));
+	return write_seats(office, seats, "Claim a slot", error) &&
+	       mirror_push(office, WORDS(SEATS_BRANCH), error);
+}
