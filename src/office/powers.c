@@ -70,7 +70,7 @@ json_t *powers_list(const Component *component)
 	for (guint i = 0; i < component->sources->len; i++) {
 		const Source *source = component->sources->pdata[i];
 
-		add(powers, "reads", "the source %s (%s)", source->name, source->path);
+		add(powers, "reads", "the source %s (%s)", source->name, source->place);
 	}
 	if (component->memory)
 		add(powers, "reads", "memory/%s.md", component->name);

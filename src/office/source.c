@@ -1,20 +1,38 @@
 #include "office/source.h"
 
+bool source_is_mail(const Source *source)
+{
+	return source->kind <= SOURCE_IMAP;
+}
+
+bool source_is_table(const Source *source)
+{
+	return !source_is_mail(source) && source->kind != SOURCE_GIT;
+}
+
 static void *source_parse(const Fields *fields, const void *context G_GNUC_UNUSED)
 {
+	const char *const *kinds =
+		WORDS("maildir", "mbox", "imap", "csv", "json", "http", "issues", "git");
 	Source *source = g_new0(Source, 1);
+	int kind = field_choice(fields, "kind", kinds, -1);
 
 	source->name = g_strdup(fields->map->key);
+	source->settings = json_object();
 	fields_require(fields, WORDS("kind"));
-	if (field_choice(fields, "kind", WORDS("maildir"), -1) < 0)
+	if (kind < 0)
 		return source;
-	fields_allow(fields, WORDS("kind", "path", "trusted", "public", "min_items", "max_age"),
-		     NULL);
-	fields_require(fields, WORDS("path"));
-	source->path = field_path(fields, "path");
+	source->kind = (SourceKind)kind;
+	if (source_is_mail(source))
+		source_read_mail(source, fields);
+	else if (source_is_table(source))
+		source_read_table(source, fields);
+	else
+		source_read_git(source, fields);
 	source->trusted = field_bool(fields, "trusted");
 	source->public = field_bool(fields, "public");
-	source->min_items = field_number(fields, "min_items", 0, G_MAXINT32, 0);
+	source->min_items =
+		field_number(fields, "min_items", 0, G_MAXINT32, !source_is_mail(source));
 	source->max_age = field_duration(fields, "max_age", 0);
 	return source;
 }
@@ -25,6 +43,9 @@ static void source_free(void *pointer)
 
 	g_free(source->name);
 	g_free(source->path);
+	g_free(source->place);
+	g_strfreev(source->secrets);
+	json_decref(source->settings);
 	g_free(source);
 }
 

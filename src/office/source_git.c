@@ -1,0 +1,6 @@
+#include "office/source.h"
+
+void source_read_git(Source *source G_GNUC_UNUSED, const Fields *fields)
+{
+	field_problem(fields, "kind", "this version of Reeve cannot fetch that kind");
+}
