@@ -20,6 +20,7 @@ CORE := glib-2.0 libgit2 sqlite3 yaml-0.1 jansson
 LINKS_cli := $(CORE) libevent_core
 LINKS_send := $(CORE) libcurl gmime-3.0
 LINKS_sync := $(CORE) libcurl
+LINKS_fetch := glib-2.0 sqlite3 jansson libcurl
 LINKS_gateway := glib-2.0 jansson libcurl libevent
 LINKS_agent := glib-2.0 jansson libevent
 LINKS_parse := glib-2.0 jansson gmime-3.0

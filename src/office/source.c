@@ -1,5 +1,8 @@
 #include "office/source.h"
 
+const char *const source_kind_names[] = { "maildir", "mbox",   "imap", "csv", "json",
+					  "http",    "issues", "git",  NULL };
+
 bool source_is_mail(const Source *source)
 {
 	return source->kind <= SOURCE_IMAP;
@@ -12,10 +15,8 @@ bool source_is_table(const Source *source)
 
 static void *source_parse(const Fields *fields, const void *context G_GNUC_UNUSED)
 {
-	const char *const *kinds =
-		WORDS("maildir", "mbox", "imap", "csv", "json", "http", "issues", "git");
 	Source *source = g_new0(Source, 1);
-	int kind = field_choice(fields, "kind", kinds, -1);
+	int kind = field_choice(fields, "kind", source_kind_names, -1);
 
 	source->name = g_strdup(fields->map->key);
 	source->settings = json_object();

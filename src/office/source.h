@@ -29,6 +29,7 @@ typedef struct {
 } Source;
 
 extern const CatalogKind source_kind;
+extern const char *const source_kind_names[];
 
 bool source_is_mail(const Source *source);
 bool source_is_table(const Source *source);
