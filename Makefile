@@ -25,6 +25,8 @@ LINKS_gateway := glib-2.0 jansson libcurl libevent
 LINKS_agent := glib-2.0 jansson libevent
 LINKS_parse := glib-2.0 jansson gmime-3.0
 LINKS_pid1 := libseccomp
+# libcsv has no pkg-config file.
+ALSO_parse := -lcsv
 
 SOURCES := $(wildcard src/*/*.c)
 MAINS := $(wildcard src/*/main.c)
@@ -64,7 +66,7 @@ $(BUILD)/reeve: $(BUILD)/obj/src/cli/main.o $(BUILD)/embedded.o $(BUILD)/libreev
 
 $(BUILD)/reeve-%: $(BUILD)/obj/src/%/main.o $(BUILD)/libreeve.a
 	@echo "LD $@"
-	@$(LINK) $^ $$(pkg-config --libs $(LINKS_$*)) -o $@
+	@$(LINK) $^ $$(pkg-config --libs $(LINKS_$*)) $(ALSO_$*) -o $@
 
 $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/libreeve.a
 	@mkdir -p $(@D)

@@ -11,3 +11,5 @@ typedef struct {
 
 /* Each returns its answer to the caller. No error may hold a secret. */
 json_t *imap_fetch(const Errand *errand, GError **error);
+json_t *http_fetch(const Errand *errand, GError **error);
+json_t *issues_fetch(const Errand *errand, GError **error);

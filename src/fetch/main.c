@@ -17,6 +17,8 @@ static const struct {
 	json_t *(*fetch)(const Errand *errand, GError **error);
 } kinds[] = {
 	{ .name = "imap", .fetch = imap_fetch },
+	{ .name = "http", .fetch = http_fetch },
+	{ .name = "issues", .fetch = issues_fetch },
 };
 
 static json_t *fetch(const json_t *order, const char *cache, GError **error)

@@ -1,8 +1,9 @@
-/* reeve-parse: turns strangers' mail into JSON. It runs confined, and trusts nothing that it
- * reads. A worker does the parsing, so a mail that crashes or stalls GMime costs only itself. */
+/* reeve-parse: turns strangers' mail and tables into JSON. It runs confined, and trusts nothing
+ * that it reads. A worker parses mail, so one that crashes or stalls GMime costs only itself. */
 #include "base/process.h"
 #include "base/text.h"
 #include "parse/mail.h"
+#include "parse/table.h"
 
 #include <limits.h>
 #include <signal.h>
@@ -177,12 +178,13 @@ static bool convert_folder(const char *in_path, const char *out_path, GError **e
 int main(int argc, char **argv)
 {
 	g_autoptr(GError) error = NULL;
+	bool is_table = argc == 4 && g_str_equal(argv[1], "table");
 
-	if (argc != 4 || !g_str_equal(argv[1], "mail")) {
-		fputs("usage: reeve-parse mail IN_DIR OUT_DIR\n", stderr);
+	if (argc != 4 || !(is_table || g_str_equal(argv[1], "mail"))) {
+		fputs("usage: reeve-parse mail|table IN_DIR OUT_DIR\n", stderr);
 		return EXIT_USAGE;
 	}
-	if (convert_folder(argv[2], argv[3], &error))
+	if ((is_table ? parse_table : convert_folder)(argv[2], argv[3], &error))
 		return EXIT_SUCCESS;
 	complain(error->message);
 	return EXIT_FAILURE;

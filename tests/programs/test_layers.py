@@ -94,6 +94,7 @@ def test_a_program_links_only_what_the_table_gives_it(program):
     table = dict(re.findall(r"^(\w+) := (.*)$", (ROOT / "Makefile").read_text(), re.MULTILINE))
     packages = table[f"LINKS_{program}"].replace("$(CORE)", table["CORE"]).split()
     given = unversioned(re.findall(r"(?<!\S)-l(\S+)", output("pkg-config", "--libs", *packages)))
+    given |= set(re.findall(r"-l(\S+)", table.get(f"ALSO_{program}", "")))
     binary = BUILD / ("reeve" if program == "cli" else f"reeve-{program}")
     needed = re.findall(r"NEEDED\s+lib(\S+?)\.so", output("objdump", "-p", binary))
     linked = unversioned(needed) - {"c", "m", "gcc_s", "asan", "ubsan"}
