@@ -43,12 +43,23 @@ static bool is_text_list(const json_t *list)
 	return json_is_array(list);
 }
 
-static bool load_mail(Brief *brief, const json_t *item, GError **error)
+static bool load_row(Brief *brief, const char *path, GError **error)
+{
+	g_autoptr(json_t) rows = brief_read_json(brief, path, error);
+
+	brief->row = json_incref(json_array_get(rows, 0));
+	return rows &&
+	       (json_is_object(brief->row) || fail(error, ERROR_INVALID, "%s has no row", path));
+}
+
+static bool load_item(Brief *brief, const json_t *item, GError **error)
 {
 	brief->mail_path = json_get_text(item, "path");
 	if (!brief->mail_path || !g_str_has_prefix(brief->mail_path, "/in/"))
 		return fail(error, ERROR_INVALID,
 			    "/in/run.json: the item's path must be under /in");
+	if (json_says(item, "kind", "row"))
+		return load_row(brief, g_steal_pointer(&brief->mail_path), error);
 	brief->mail = brief_read_json(brief, brief->mail_path, error);
 	if (!brief->mail)
 		return false;
@@ -90,7 +101,7 @@ static bool load_run(Brief *brief, GError **error)
 
 	const json_t *item = json_object_get(brief->run, "item");
 
-	return !item || json_is_null(item) || load_mail(brief, item, error);
+	return !item || json_is_null(item) || load_item(brief, item, error);
 }
 
 Brief *brief_load(const char *root, GError **error)
@@ -110,6 +121,7 @@ void brief_free(Brief *brief)
 	file_close(&brief->root);
 	json_decref(brief->run);
 	json_decref(brief->mail);
+	json_decref(brief->row);
 	g_free(brief->reply_address);
 	g_free(brief);
 }

@@ -13,6 +13,7 @@ typedef struct {
 	const json_t *channels, *writes;
 	json_t *mail; /* NULL unless the run answers one */
 	const char *mail_path;
+	json_t *row;	     /* NULL unless the run is for one row of a table */
 	char *reply_address; /* NULL when there is no mail, or it has no usable address */
 } Brief;
 

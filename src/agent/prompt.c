@@ -181,6 +181,17 @@ static void add_mail(GString *task, const Brief *brief)
 		g_string_append(task, "\nThe mail is truncated: you see only its start.");
 }
 
+static void add_row(GString *task, const json_t *row)
+{
+	g_autofree char *whole = json_line(row);
+	g_autofree char *text = text_cut(whole, MAIL_LIMIT);
+	g_autofree char *fenced = prompt_fence(text);
+
+	g_string_append_printf(task, "\n\nThis row is new:\n%s", fenced);
+	if (whole[strlen(text)])
+		g_string_append(task, "\nThe row is truncated: you see only its start.");
+}
+
 char *prompt_task(const Brief *brief)
 {
 	GString *task = g_string_new(NULL);
@@ -190,6 +201,8 @@ char *prompt_task(const Brief *brief)
 		g_string_append_printf(task, "\n\nThe owner says:\n%s", brief->message);
 	if (brief->mail)
 		add_mail(task, brief);
+	if (brief->row)
+		add_row(task, brief->row);
 	g_string_append(task, brief_can_reply(brief) ? "\n\nWrite your reply to the sender, as a "
 						       "plain letter that starts with a greeting."
 						     : "\n\nFollow your instructions.");

@@ -69,7 +69,7 @@ bool shelf_has_files(const Brief *brief)
 {
 	g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(g_free);
 
-	return !walk_all(found, brief, 2, NULL) || found->len > (brief->mail ? 1 : 0);
+	return !walk_all(found, brief, 2, NULL) || found->len > (brief->mail || brief->row ? 1 : 0);
 }
 
 static bool is_within(const char *path, const char *folder)

@@ -72,21 +72,46 @@ static json_t *find_failing(const Case *it)
 		     : NULL;
 }
 
+static int count_failed(const Case *it, bool set_aside)
+{
+	return it->component->each
+		       ? cursor_count_failed(it->snapshot->office->store, it->name, set_aside)
+		       : 0;
+}
+
+static const char *item_noun(const Case *it)
+{
+	return source_is_mail(it->component->each) ? "mail" : "row";
+}
+
 static json_t *find_stuck_mail(const Case *it)
 {
-	g_autoptr(json_t) rows = it->component->each
-					 ? store_rows(it->snapshot->office->store, NULL,
-						      "SELECT count(*) AS mails FROM seen WHERE "
-						      "component = ? AND NOT done",
-						      TEXT(it->name))
-					 : NULL;
-	int mails = (int)json_get_int(json_array_get(rows, 0), "mails");
+	int items = count_failed(it, false);
 
-	return mails ? alarm_add(it->alarms, it->name, "failing", 0,
-				 "it has failed on %d mail%s, and keeps trying; mend the cause, or "
-				 "move the mail out of %s; see: reeve log %s",
-				 mails, mails == 1 ? "" : "s", it->component->each->name, it->name)
+	return items ? alarm_add(it->alarms, it->name, "failing", 0,
+				 "it has failed on %d %s%s, and keeps trying; mend the cause, or "
+				 "move the %s out of %s; see: reeve log %s",
+				 items, item_noun(it), items == 1 ? "" : "s", item_noun(it),
+				 it->component->each->name, it->name)
 		     : NULL;
+}
+
+static json_t *find_set_aside(const Case *it)
+{
+	int items = count_failed(it, true);
+	json_t *alarm = items ? alarm_add(it->alarms, it->name, "aside", 0,
+					  "it has set aside %d %s%s of %s after %d failures; see: "
+					  "reeve log %s. "
+					  "Mend the cause, or move the %s out, and try again with: "
+					  "reeve run %s",
+					  items, item_noun(it), items == 1 ? "" : "s",
+					  it->component->each->name, CURSOR_TRIES, it->name,
+					  item_noun(it), it->name)
+			      : NULL;
+
+	if (alarm)
+		json_set_int(alarm, "count", items);
+	return alarm;
 }
 
 static json_t *find_missed(const Case *it)
@@ -113,9 +138,14 @@ static gint64 oldest_event(const Case *it)
 		return queued ? queued : roster_unseen_since(it->snapshot, it->snapshot->committed);
 	/* The mail is only on the host, and only the host's own state knows what was answered. */
 	if (!component->each || component->cron || !it->snapshot->office->host ||
-	    it->snapshot->office->store_error ||
-	    !cursor_waiting(&mail, it->snapshot->office->store, it->name, component->each, true,
-			    NULL) ||
+	    it->snapshot->office->store_error)
+		return 0;
+	if (component->each->poll)
+		return queued ? queued
+			      : roster_unseen_since(it->snapshot,
+						    due_poll(it->snapshot, component));
+	if (!cursor_waiting(&mail, it->snapshot->office->store, it->name, component->each, NULL,
+			    true, NULL) ||
 	    !mail.waiting->len)
 		return 0;
 	return queued ? queued
@@ -133,8 +163,11 @@ static json_t *find_waiting(const Case *it)
 
 	return since && since + grace <= it->now
 		       ? alarm_add(it->alarms, it->name, "waiting", MAX(since, last),
-				   "an event is waiting for it, and no run has come; check that "
-				   "reeve daemon, or reeve tick from cron, is running")
+				   "%s, and no run has come; check that "
+				   "reeve daemon, or reeve tick from cron, is running",
+				   due_poll(it->snapshot, it->component)
+					   ? "its source is due a look"
+					   : "an event is waiting for it")
 		       : NULL;
 }
 
@@ -168,8 +201,8 @@ static const char *health_of(const Case *it, json_t *alarm)
 const char *silence_judge(json_t *alarms, const Snapshot *snapshot, const Member *member)
 {
 	static json_t *(*const symptoms[])(const Case *) = { find_failing, find_stuck_mail,
-							     find_missed, find_waiting,
-							     find_zeroed };
+							     find_missed,  find_waiting,
+							     find_zeroed,  find_set_aside };
 	const Case it = { .alarms = alarms,
 			  .snapshot = snapshot,
 			  .name = member->name,

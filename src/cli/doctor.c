@@ -11,7 +11,7 @@
 #include "office/triangle.h"
 #include "outbox/ledger.h"
 #include "sandbox/sandbox.h"
-#include "source/maildir.h"
+#include "source/probe.h"
 #include "trust/sync.h"
 
 #include <unistd.h>
@@ -33,8 +33,9 @@ static bool find_programs(GError **error)
 {
 	g_autofree char *git = g_find_program_in_path("git");
 
-	for (const char *const *name = WORDS("reeve-send", "reeve-sync", "reeve-agent",
-					     "reeve-parse", "reeve-gateway", "reeve-pid1");
+	for (const char *const *name =
+		     WORDS("reeve-send", "reeve-sync", "reeve-agent", "reeve-parse",
+			   "reeve-gateway", "reeve-pid1", "reeve-fetch");
 	     *name; name++) {
 		g_autofree char *path = process_sibling(*name);
 
@@ -99,6 +100,12 @@ static void check_secrets(json_t *findings, const Rules *rules)
 		check_secret(findings, checked, channel ? channel->password : NULL);
 		check_secret(findings, checked, channel ? channel->token : NULL);
 	}
+	for (guint i = 0; i < rules->sources->entries->len; i++) {
+		const Source *source = ((Declared *)rules->sources->entries->pdata[i])->value;
+
+		for (char **name = source ? source->secrets : NULL; name && *name; name++)
+			check_secret(findings, checked, *name);
+	}
 	for (guint i = 0; i < components->len; i++) {
 		const Component *component = components->pdata[i];
 
@@ -107,15 +114,18 @@ static void check_secrets(json_t *findings, const Rules *rules)
 	}
 }
 
-static void check_sources(json_t *findings, const Rules *rules)
+static void check_sources(json_t *findings, const Snapshot *snapshot)
 {
-	for (guint i = 0; i < rules->sources->entries->len; i++) {
-		const Source *source = ((Declared *)rules->sources->entries->pdata[i])->value;
-		GError *error = NULL;
-		g_autoptr(GPtrArray) mails = source ? maildir_list(source, &error) : NULL;
+	const GPtrArray *entries = snapshot->rules->sources->entries;
 
-		if (source)
-			judge(findings, "source", source->name, &error);
+	for (guint i = 0; i < entries->len; i++) {
+		const Source *source = ((Declared *)entries->pdata[i])->value;
+		GError *error = NULL;
+
+		if (!source || (probe_needs_host(source) && !snapshot->office->host))
+			continue;
+		probe_source(source, snapshot, &error);
+		judge(findings, "source", source->name, &error);
 	}
 }
 
@@ -148,7 +158,6 @@ static void check_rules(json_t *findings, const Rules *rules)
 				    "{channel: NAME} to " RULES_PATH);
 	check_setup(findings, rules);
 	check_secrets(findings, rules);
-	check_sources(findings, rules);
 }
 
 static bool has_sensitive_data(const Rules *rules)
@@ -206,6 +215,8 @@ static void check_office(json_t *findings, const char *folder)
 		check_rules(findings, snapshot->rules);
 	else
 		judge(findings, "rules", NULL, &error);
+	if (snapshot)
+		check_sources(findings, snapshot);
 	if (snapshot && office->host && link_has_forge(office->link))
 		check_forge(findings, snapshot);
 	if (tick + HOUR <= clock_now())

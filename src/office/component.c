@@ -104,6 +104,11 @@ static void read_inputs(Component *component, const Rules *rules, const Fields *
 	if (each)
 		component->each =
 			catalog_use(rules->sources, each, fields, "each", component->setup);
+	if (component->each && component->each->kind == SOURCE_GIT)
+		field_problem(fields, "each",
+			      "each takes mail or a table, and %s is a repository; "
+			      "list it in sources:",
+			      each);
 	add_once(component->sources, component->each);
 	for (char **name = sources; *name; name++)
 		if (g_strcmp0(*name, each) != 0)
@@ -111,7 +116,8 @@ static void read_inputs(Component *component, const Rules *rules, const Fields *
 								 "sources", component->setup));
 	component->reads = rules_patterns(&rules->files, fields, "reads");
 	for (char **pattern = component->reads; *pattern; pattern++)
-		if (strchr(*pattern, '{') && !each)
+		if (strchr(*pattern, '{') &&
+		    (!each || (component->each && !source_is_mail(component->each))))
 			field_problem(fields, "reads",
 				      "%s needs a mail to fill it in; add each:", *pattern);
 	component->memory = files_text(&rules->files, memory_path, component->problems);

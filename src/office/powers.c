@@ -27,7 +27,8 @@ static void add_triggers(json_t *powers, const Component *component)
 		add(powers, "runs", "at %s (%s)", component->schedule,
 		    g_time_zone_get_identifier(component->zone));
 	if (component->each)
-		add(powers, "runs", "once for each new mail in %s", component->each->name);
+		add(powers, "runs", "once for each new %s in %s",
+		    source_is_mail(component->each) ? "mail" : "row", component->each->name);
 	for (char **pattern = component->on_changed; *pattern; pattern++)
 		add(powers, "runs", "when %s changes", *pattern);
 }

@@ -1,5 +1,7 @@
 #include "office/source.h"
 
+#include "base/clock.h"
+
 const char *const source_kind_names[] = { "maildir", "mbox",   "imap", "csv", "json",
 					  "http",    "issues", "git",  NULL };
 
@@ -11,6 +13,16 @@ bool source_is_mail(const Source *source)
 bool source_is_table(const Source *source)
 {
 	return !source_is_mail(source) && source->kind != SOURCE_GIT;
+}
+
+static void read_poll(Source *source, const Fields *fields)
+{
+	if (source->kind != SOURCE_MAILDIR && source->kind != SOURCE_GIT)
+		source->poll = field_duration(fields, "poll",
+					      source->kind == SOURCE_IMAP ? MINUTE : 5 * MINUTE);
+	else if (field_exists(fields, "poll"))
+		field_problem(fields, "poll", "a %s source is never polled; remove poll:",
+			      source_kind_names[source->kind]);
 }
 
 static void *source_parse(const Fields *fields, const void *context G_GNUC_UNUSED)
@@ -35,6 +47,7 @@ static void *source_parse(const Fields *fields, const void *context G_GNUC_UNUSE
 	source->min_items =
 		field_number(fields, "min_items", 0, G_MAXINT32, !source_is_mail(source));
 	source->max_age = field_duration(fields, "max_age", 0);
+	read_poll(source, fields);
 	return source;
 }
 

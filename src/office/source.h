@@ -26,6 +26,7 @@ typedef struct {
 	bool public;	  /* nothing in it is sensitive */
 	gint64 min_items; /* with fewer it counts as dead */
 	gint64 max_age;	  /* likewise with nothing newer than this many seconds; 0 for no limit */
+	gint64 poll;	  /* seconds between looks, for `each:` without a schedule; 0 for none */
 } Source;
 
 extern const CatalogKind source_kind;
@@ -35,7 +36,7 @@ bool source_is_mail(const Source *source);
 bool source_is_table(const Source *source);
 
 /* The keys that every kind takes, for fields_allow. */
-#define SOURCE_KEYS "kind", "trusted", "public", "min_items", "max_age"
+#define SOURCE_KEYS "kind", "trusted", "public", "min_items", "max_age", "poll"
 
 /* Each family of kinds reads its own keys, in a file of its own. */
 void source_read_mail(Source *source, const Fields *fields);

@@ -56,8 +56,42 @@ static bool has_mail(const Snapshot *snapshot, const Component *component, const
 
 	return json_get_int(pulse, "failures") ||
 	       !cursor_waiting(&mail, snapshot->office->store, component->name, component->each,
-			       true, NULL) ||
+			       NULL, true, NULL) ||
 	       mail.waiting->len;
+}
+
+/* Once in each period of the clock, so that a tick which comes a second early loses no turn. */
+gint64 due_poll(const Snapshot *snapshot, const Component *component)
+{
+	if (!component->each || !component->each->poll || component->cron)
+		return 0;
+
+	gint64 period = component->each->poll;
+	gint64 last = cursor_mark(snapshot->office->store, component->name, MARK_POLLED);
+
+	return !last || last > clock_now() ? 1 : (last / period + 1) * period;
+}
+
+/* Only a Maildir is cheap enough for the planner to look at. For the rest it starts a job. */
+static void find_items(Due *out, const Snapshot *snapshot, const Component *component,
+		       const json_t *pulse)
+{
+	gint64 poll = due_poll(snapshot, component), now = clock_now();
+	bool is_failing = json_get_int(pulse, "failures");
+
+	if (component->cron) {
+		/* The items after one that ended the job do not wait for the next slot. */
+		if (is_failing &&
+		    cursor_mark(snapshot->office->store, component->name, MARK_BACKLOG))
+			out->trigger = component->each->poll ? "poll" : "mail";
+	} else if (!poll) {
+		out->trigger = has_mail(snapshot, component, pulse) ? "mail" : NULL;
+	} else if (poll <= now || is_failing) {
+		out->trigger = "poll";
+		out->is_routine = !is_failing && now - poll < component->grace / 2;
+	} else {
+		out->next = poll;
+	}
 }
 
 bool due_find(Due *out, const Snapshot *snapshot, const Component *component, const json_t *pulse,
@@ -81,7 +115,7 @@ bool due_find(Due *out, const Snapshot *snapshot, const Component *component, co
 
 	if (json_array_size(changes))
 		out->trigger = "change";
-	else if (component->each && !component->cron && has_mail(snapshot, component, pulse))
-		out->trigger = "mail";
+	else if (component->each)
+		find_items(out, snapshot, component, pulse);
 	return changes != NULL;
 }

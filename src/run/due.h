@@ -7,12 +7,16 @@
 
 typedef struct {
 	gint64 slot;
-	const char *trigger; /* "schedule", "change" or "mail"; NULL when nothing is due */
+	const char *trigger; /* "schedule", "change", "mail" or "poll"; NULL for none */
 	gint64 next;	     /* when time alone will make something due, or 0 */
+	bool is_routine;     /* a poll that is on time, which is no news for reeve/beats */
 } Due;
 
 bool due_find(Due *out, const Snapshot *snapshot, const Component *component, const json_t *pulse,
 	      GError **error);
+
+/* When a component that polls its source is next to look; 1 if it never has. Else 0. */
+gint64 due_poll(const Snapshot *snapshot, const Component *component);
 
 /* The paths under `on: {changed}` that differ since the last good run. */
 json_t *due_changes(const Snapshot *snapshot, const Component *component, const json_t *pulse,

@@ -171,18 +171,36 @@ static void launch_unless_stopped(Run *run)
 		runlog_set_outcome(run->record, outcome_of_stop(stop), why->message, why->message);
 }
 
+static void judge_unread(Run *run, const GError *error, Outcome otherwise)
+{
+	if (error_is(error, ERROR_INVALID))
+		runlog_set_outcome(run->record, OUTCOME_FAILED, error->message,
+				   "a mail could not be read");
+	else
+		runlog_set_outcome(run->record, otherwise, error->message, error->message);
+}
+
+static void pass_over(Run *run, const char *report)
+{
+	runlog_set_outcome(run->record, OUTCOME_NOTHING, NULL, NULL);
+	json_set_text(run->record, "report", report);
+	json_object_set_new(run->record, "beat", json_true());
+}
+
 void run_perform(Run *run)
 {
 	g_autoptr(GError) error = NULL;
 
-	if (!stage_mail(run, &error)) {
-		runlog_set_outcome(run->record, OUTCOME_FAILED, error->message,
-				   error_is(error, ERROR_INVALID) ? "a mail could not be read"
-								  : error->message);
+	if (!stage_download(run, &error)) {
+		judge_unread(run, error, OUTCOME_BLIND);
+	} else if (run->mail && run->mail->is_gone) {
+		pass_over(run, "The mail was deleted or moved before its turn came.\n");
+		/* If it comes back, it is still new. */
+		json_object_del(run->record, "item");
+	} else if (!stage_mail(run, &error)) {
+		judge_unread(run, error, OUTCOME_FAILED);
 	} else if (reason_to_skip(run)) {
-		runlog_set_outcome(run->record, OUTCOME_NOTHING, NULL, NULL);
-		json_set_text(run->record, "report", reason_to_skip(run));
-		json_object_set_new(run->record, "beat", json_true());
+		pass_over(run, reason_to_skip(run));
 	} else if (!stage_sources(run, &error)) {
 		runlog_set_outcome(run->record, OUTCOME_BLIND, error->message, error->message);
 	} else if (!stage_rest(run, &error)) {

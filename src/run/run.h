@@ -4,7 +4,7 @@
 #include "office/component.h"
 #include "run/job.h"
 #include "run/wire.h"
-#include "source/maildir.h"
+#include "source/listing.h"
 #include "trust/snapshot.h"
 
 typedef struct {
@@ -14,10 +14,11 @@ typedef struct {
 	const Component *component;
 	const char *home;      /* the component's own folder in the state */
 	const json_t *changed; /* the paths that `on:` saw change */
-	const Mail *mail;      /* the item of an `each:` run, or NULL */
+	Mail *mail;	       /* the item of an `each:` run, or NULL */
+	Listing *listing;      /* where that came from */
 
 	json_t *record;
-	json_t *parsed;	 /* that mail's fields */
+	json_t *parsed;	 /* that mail's fields; NULL for a row */
 	GStrv visible;	 /* the patterns that make up /desk */
 	json_t *secrets; /* name to value */
 } Run;

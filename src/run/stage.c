@@ -3,8 +3,12 @@
 #include "base/clock.h"
 #include "base/secret.h"
 #include "office/pattern.h"
+#include "run/cache.h"
 #include "sandbox/workspace.h"
 #include "source/fetch.h"
+#include "source/repository.h"
+#include "source/rows.h"
+#include "source/table.h"
 
 #include <fcntl.h>
 
@@ -22,6 +26,13 @@ static char *source_folder(const Run *run, const Source *source)
 	return g_build_filename(run->home, "in", source->name, NULL);
 }
 
+bool stage_download(const Run *run, GError **error)
+{
+	g_autofree char *spool = stage_path(run, "spool");
+
+	return !run->mail || run->mail->row || fetch_spool(run->listing, run->mail, spool, error);
+}
+
 bool stage_mail(Run *run, GError **error)
 {
 	g_autofree char *in = stage_path(run, "in");
@@ -34,31 +45,52 @@ bool stage_mail(Run *run, GError **error)
 
 	g_autofree char *folder = source_folder(run, run->component->each);
 
+	if (run->mail->row) {
+		g_autoptr(json_t) rows = json_pack("[O]", run->mail->row);
+
+		return rows_write(rows, run->listing->truncated, folder, error);
+	}
 	run->parsed = fetch_one(run->mail, folder, spool, error);
 	return run->parsed != NULL;
 }
 
+static bool stage_source(const Run *run, const Source *source, GError **error)
+{
+	g_autofree char *folder = source_folder(run, source);
+	g_autofree char *cache = cache_folder(run->home, source);
+	g_autofree char *spool = stage_path(run, "spool");
+	bool truncated = false;
+
+	if (source_is_mail(source))
+		return fetch_all(source, cache, folder, spool, error);
+	if (!source_is_table(source))
+		return repository_stage(source, run->snapshot->office, folder, error);
+
+	g_autoptr(json_t) rows = table_fetch(&truncated, source, run->snapshot->tree, cache, error);
+
+	return rows && rows_write(rows, truncated, folder, error);
+}
+
 bool stage_sources(const Run *run, GError **error)
 {
-	g_autofree char *spool = stage_path(run, "spool");
-
 	for (guint i = 0; i < run->component->sources->len; i++) {
 		const Source *source = run->component->sources->pdata[i];
-		g_autofree char *folder = source_folder(run, source);
 
-		if (source != run->component->each && !fetch_all(source, folder, spool, error))
+		if (source != run->component->each && !stage_source(run, source, error))
 			return false;
 	}
-	return true;
+	return cache_drop_strays(run->home, run->component, error);
 }
 
 void stage_clean(const Run *run)
 {
 	g_autofree char *in = stage_path(run, "in");
+	g_autofree char *spool = stage_path(run, "spool");
 
 	/* What stays is removed before the next run, which fails if it cannot be. */
 	if (run->component->sources->len)
 		file_remove(AT_FDCWD, in, NULL);
+	file_remove(AT_FDCWD, spool, NULL);
 }
 
 static bool write_input(const Run *run, const char *name, const json_t *value, GError **error)
@@ -81,6 +113,16 @@ static json_t *load_history(const Run *run, GError **error)
 		TEXT(run->component->name),
 		NUMBER(run->component->each && run->component->has_model),
 		NUMBER(HISTORY_LIMIT + 1));
+}
+
+static json_t *describe_item(const Run *run)
+{
+	const char *source = run->component->each->name;
+
+	return json_pack(
+		"{s:s, s:s, s:o}", "source", source, "kind", run->mail->row ? "row" : "mail",
+		"path",
+		json_sprintf("/in/%s/%s.json", source, run->mail->row ? "items" : run->mail->id));
 }
 
 static json_t *describe_run(const Run *run)
@@ -107,10 +149,7 @@ static json_t *describe_run(const Run *run)
 				    json_pack("{s:s, s:s}", "api", component->model->api, "model",
 					      component->model->model));
 	if (run->mail)
-		json_object_set_new(brief, "item",
-				    json_pack("{s:s, s:o}", "source", component->each->name, "path",
-					      json_sprintf("/in/%s/%s.json", component->each->name,
-							   run->mail->id)));
+		json_object_set_new(brief, "item", describe_item(run));
 	return brief;
 }
 

@@ -3,14 +3,16 @@
 
 #include "run/run.h"
 
-/* Empties /in, and puts the run's one mail there if it has one. */
+/* Gets the bytes of the run's one mail, if it has one, or finds it gone. */
+bool stage_download(const Run *run, GError **error);
+/* Empties /in, and puts that mail, or the run's one row, there. */
 bool stage_mail(Run *run, GError **error);
 /* The other sources, whole. Fails when one of them is dead. */
 bool stage_sources(const Run *run, GError **error);
 /* run.json, history.json, changed.json, /agent, /scratch, the secrets and the desk's patterns. */
 bool stage_rest(Run *run, GError **error);
 
-/* Removes the copies of mail. */
+/* Removes the copies of its sources. */
 void stage_clean(const Run *run);
 
 /* The path of "in", "agent", "desk" or "scratch". */

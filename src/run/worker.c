@@ -7,12 +7,14 @@
 #include "proposal/record.h"
 #include "proposal/settle.h"
 #include "run/apply.h"
+#include "run/cache.h"
 #include "run/due.h"
 #include "run/reports.h"
 #include "run/run.h"
 #include "run/runlog.h"
 #include "run/slot.h"
 #include "source/cursor.h"
+#include "source/maildir.h"
 #include "trust/lease.h"
 
 enum {
@@ -35,10 +37,12 @@ typedef struct {
 	gint64 slot;
 	GHashTable *tried;
 	GString *reports;
-	bool is_sequel, is_outdated;
+	bool is_sequel, is_outdated, is_full;
+	bool is_quiet; /* a poll of a healthy component, which records nothing if it finds nothing
+			*/
 } Job;
 
-static bool begin(Run *run, const Job *job, const Mail *mail, GError **error)
+static bool begin(Run *run, const Job *job, Mail *mail, GError **error)
 {
 	const Component *component = job->shared.component;
 	g_autofree char *id = text_random(RUN_ID_DIGITS);
@@ -88,7 +92,7 @@ static bool conclude(const Job *job, Outcome outcome, const char *text, GError *
 	return end(&run, job, error);
 }
 
-static bool perform(Outcome *outcome, Job *job, const Mail *mail, GError **error)
+static bool perform(Outcome *outcome, Job *job, Mail *mail, GError **error)
 {
 	g_auto(Run) run = { 0 };
 
@@ -106,77 +110,133 @@ static bool perform(Outcome *outcome, Job *job, const Mail *mail, GError **error
 }
 
 /* The cursor can be lost with the state, but a proposal is in git. */
-static bool drop_answered(Job *job, GPtrArray *waiting, GError **error)
+static bool recall_answered(const Job *job, GError **error)
 {
 	const char *name = job->shared.component->name;
+	g_autoptr(json_t) rows = store_rows(
+		job->office->store, error,
+		"SELECT item FROM proposals WHERE agent = ?1 AND item IS NOT NULL AND NOT EXISTS"
+		" (SELECT 1 FROM seen WHERE component = ?1 AND seen.item = proposals.item)",
+		TEXT(name));
 
-	for (guint i = waiting->len; i-- > 0;) {
-		const Mail *mail = waiting->pdata[i];
-		g_autoptr(json_t) rows = store_rows(
-			job->office->store, error,
-			"SELECT 1 FROM proposals WHERE agent = ?1 AND item = ?2 AND NOT EXISTS"
-			" (SELECT 1 FROM seen WHERE component = ?1 AND item = ?2)",
-			TEXT(name), TEXT(mail->id));
-
-		if (!rows || (json_array_size(rows) &&
-			      !cursor_advance(job->office->store, name, mail->id, error)))
+	json_each (row, rows)
+		if (!cursor_advance(job->office->store, name, json_get_text(row, "item"), error))
 			return false;
-		if (json_array_size(rows))
-			g_ptr_array_remove_index(waiting, i);
-	}
-	return true;
+	return rows != NULL;
+}
+
+static void describe_left_out(GString *report, const Job *job, const Waiting *mail)
+{
+	g_autofree char *start = clock_format_local(mail->start, job->shared.component->zone);
+
+	if (mail->too_old)
+		g_string_append_printf(report,
+				       "Left alone, as over a week old at the first look: %u. It "
+				       "starts from %s.\n",
+				       mail->too_old, start);
+	if (mail->all.truncated)
+		g_string_append(report, "The source is truncated: rows past its cap get no run.\n");
 }
 
 static bool conclude_without_mail(const Job *job, const Waiting *mail, GError **error)
 {
+	const Source *source = job->shared.component->each;
 	g_autoptr(GString) report = g_string_new(NULL);
 
-	g_string_printf(report, "No new mail in %s.\n", job->shared.component->each->name);
-	if (mail->too_old)
-		g_string_append_printf(report,
-				       "Left alone, as over a week old at the first look: %u.\n",
-				       mail->too_old);
+	g_string_printf(report, "No new %s in %s.\n", source_is_mail(source) ? "mail" : "rows",
+			source->name);
+	describe_left_out(report, job, mail);
 	return conclude(job, OUTCOME_NOTHING, report->str, error);
+}
+
+static bool set_mark(const Job *job, Mark mark, gint64 value, GError **error)
+{
+	return job->shared.order->dry_run ||
+	       cursor_set_mark(job->office->store, job->shared.component->name, mark, value, error);
+}
+
+/* Says once that some items will get no run, and again if a cap begins to leave some out. */
+static bool tell_left_out(Job *job, const Waiting *mail, GError **error)
+{
+	g_autoptr(GString) report = g_string_new(NULL);
+	gint64 news = mail->too_old || mail->all.truncated ? mail->start : 0;
+
+	if (news &&
+	    news != cursor_mark(job->office->store, job->shared.component->name, MARK_TOLD)) {
+		describe_left_out(report, job, mail);
+		g_string_append(job->reports, report->str);
+		job->is_quiet = false;
+		if (mail->waiting->len && !conclude(job, OUTCOME_NOTHING, report->str, error))
+			return false;
+	}
+	return set_mark(job, MARK_TOLD, news, error);
+}
+
+static bool is_there(const Waiting *mail, const Mail *next)
+{
+	return next->path ? maildir_follow(&mail->all, next) : !next->is_gone;
+}
+
+static bool perform_waiting(Job *job, const Waiting *mail, GError **error)
+{
+	const Component *component = job->shared.component;
+	Outcome outcome = OUTCOME_OK;
+	gint64 room;
+
+	for (guint i = 0, failures = 0; i < mail->waiting->len && !job->is_outdated; i++) {
+		Mail *next = mail->waiting->pdata[i];
+
+		if (g_hash_table_contains(job->tried, next->id) || !is_there(mail, next))
+			continue;
+		if (!apply_room(&room, job->office->store, component, error))
+			return false;
+		/* Checked first, so that no tokens are spent on a draft that could not be kept. */
+		if (room <= 0 && !run_is_simulated(&job->shared)) {
+			job->is_full = true;
+			break;
+		}
+		g_hash_table_add(job->tried, g_strdup(next->id));
+		if (!set_mark(job, MARK_BACKLOG, i + 1 < mail->untried, error) ||
+		    !perform(&outcome, job, next, error))
+			return false;
+		failures = outcome_is_success(outcome) ? 0 : failures + 1;
+		if (outcome_is_stop(outcome) || failures == FAILURES_IN_A_ROW)
+			return true;
+		job->is_outdated = i + 1 < mail->waiting->len && !job->shared.order->dry_run &&
+				   !snapshot_is_current(job->shared.snapshot);
+	}
+	return set_mark(job, MARK_BACKLOG, 0, error);
 }
 
 static bool perform_each(Job *job, GError **error)
 {
 	const Component *component = job->shared.component;
 	const JobOrder *order = job->shared.order;
+	g_autofree char *cache = cache_folder(job->shared.home, component->each);
+	const Scope scope = { .office = job->shared.snapshot->tree, .cache = cache };
 	g_autoptr(GError) dead = NULL;
 	g_auto(Waiting) mail = { 0 };
-	Outcome outcome = OUTCOME_OK;
-	gint64 room;
+	Outcome outcome;
 
-	if (!cursor_waiting(&mail, job->office->store, component->name, component->each,
+	if (!set_mark(job, MARK_POLLED, clock_now(), error) ||
+	    !cache_drop_strays(job->shared.home, component, error) || !recall_answered(job, error))
+		return false;
+	if (!cursor_waiting(&mail, job->office->store, component->name, component->each, &scope,
 			    order->unattended, &dead))
 		return conclude(job, OUTCOME_BLIND, dead->message, error);
-	if (!drop_answered(job, mail.waiting, error))
-		return false;
-	for (guint i = 0, failures = 0; i < mail.waiting->len && !job->is_outdated; i++) {
-		const Mail *next = mail.waiting->pdata[i];
+	job->shared.listing = &mail.all;
 
-		if (g_hash_table_contains(job->tried, next->id) ||
-		    !maildir_follow(next, mail.all, component->each))
-			continue;
-		if (!apply_room(&room, job->office->store, component, error))
-			return false;
-		/* Checked first, so that no tokens are spent on a draft that could not be kept. */
-		if (room <= 0 && !run_is_simulated(&job->shared))
-			return conclude(job, OUTCOME_FAILED,
-					"it has as many open proposals as its max_open allows; "
-					"approve or refuse some",
-					error);
-		g_hash_table_add(job->tried, g_strdup(next->id));
-		if (!perform(&outcome, job, next, error))
-			return false;
-		failures = outcome_is_success(outcome) ? 0 : failures + 1;
-		if (outcome_is_stop(outcome) || failures == FAILURES_IN_A_ROW)
-			break;
-		job->is_outdated = i + 1 < mail.waiting->len && !order->dry_run &&
-				   !snapshot_is_current(job->shared.snapshot);
-	}
-	if (g_hash_table_size(job->tried))
+	bool went_well = tell_left_out(job, &mail, error) && perform_waiting(job, &mail, error);
+
+	job->shared.listing = NULL;
+	if (!went_well)
+		return false;
+	if (job->is_full)
+		return conclude(job, OUTCOME_FAILED,
+				"it has as many open proposals as its max_open allows; "
+				"approve or refuse some",
+				error);
+	if (g_hash_table_size(job->tried) || job->is_quiet)
 		return true;
 	return order->message ? perform(&outcome, job, NULL, error)
 			      : conclude_without_mail(job, &mail, error);
@@ -207,6 +267,8 @@ static bool find_trigger(Job *job, const json_t *pulse, GError **error)
 		return false;
 	job->trigger = taken ? due.trigger : NULL;
 	job->slot = due.slot;
+	job->is_quiet = g_strcmp0(due.trigger, "poll") == 0 && json_get_int(pulse, "beat") &&
+			!json_get_int(pulse, "failures");
 	return true;
 }
 

@@ -9,7 +9,9 @@
 #include "outbox/journal.h"
 #include "proposal/settle.h"
 #include "repo/branch.h"
+#include "run/cache.h"
 #include "run/due.h"
+#include "run/retention.h"
 #include "run/runlog.h"
 #include "source/maildir.h"
 #include "trust/approvals.h"
@@ -121,7 +123,7 @@ static bool plan_member(Plan *plan, GPtrArray *flips, const Snapshot *snapshot, 
 	if (!component || member->is_elsewhere || !component_is_ready(component) ||
 	    member->stop != STOP_NONE)
 		return true;
-	if (component->each && !component->cron)
+	if (component->each && component->each->kind == SOURCE_MAILDIR && !component->cron)
 		g_ptr_array_extend_and_steal(plan->folders, maildir_folders(component->each));
 	if (!due_find(&due, snapshot, component, member->pulse, error) ||
 	    !runlog_has_open(&is_open, snapshot->office->store, member->name, error))
@@ -133,7 +135,8 @@ static bool plan_member(Plan *plan, GPtrArray *flips, const Snapshot *snapshot, 
 	/* A job with nothing due still records the run that a crash left open. */
 	if (due.trigger ? is_free(plan, lock) : is_open && !file_is_locked(lock))
 		g_ptr_array_add(plan->jobs, g_strdup(member->name));
-	if (due.trigger ? !is_queued : is_queued && !is_open && !file_is_locked(lock))
+	if (due.trigger && !due.is_routine ? !is_queued
+					   : is_queued && !is_open && !file_is_locked(lock))
 		g_ptr_array_add(flips, member);
 	return true;
 }
@@ -201,5 +204,6 @@ bool plan_make(Plan *out, const char *folder, GError **error)
 		out->send = false;
 	}
 	return planned && pulse_publish(office, error) && approvals_publish(snapshot, error) &&
-	       settle_if_free(out, office, error) && runlog_prune(office->store, error);
+	       settle_if_free(out, office, error) &&
+	       retention_apply(office->store, snapshot->rules, error) && cache_expire(office, error);
 }

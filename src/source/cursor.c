@@ -11,7 +11,7 @@ enum {
 void waiting_clear(Waiting *waiting)
 {
 	g_clear_pointer(&waiting->waiting, g_ptr_array_unref);
-	g_clear_pointer(&waiting->all, g_ptr_array_unref);
+	listing_clear(&waiting->all);
 }
 
 bool cursor_advance(Store *store, const char *component, const char *item, GError **error)
@@ -29,24 +29,12 @@ bool cursor_fail(Store *store, const char *component, const char *item, const ch
 			 TEXT(component), TEXT(item), NUMBER(clock_now()), TEXT(cause));
 }
 
-/* The first look fixes it, so that connecting a mailbox does not answer years of mail. */
-static bool find_start(gint64 *start, Store *store, const char *component, const Source *source,
-		       GError **error)
-{
-	g_autofree char *key = g_strjoin(" ", "start", component, source->name, source->path, NULL);
-	g_autofree char *text = NULL;
-
-	if (!store_get(&text, store, key, error))
-		return false;
-	*start = text ? g_ascii_strtoll(text, NULL, 10) : clock_now() - BACKLOG;
-	return text || store_run(store, error, "INSERT OR IGNORE INTO notes VALUES (?, ?)",
-				 TEXT(key), NUMBER(*start));
-}
-
 static bool is_due(const json_t *row)
 {
 	gint64 waited = clock_now() - json_get_int(row, "at");
 
+	if (json_get_int(row, "tries") >= CURSOR_TRIES)
+		return false;
 	return waited < 0 ||
 	       waited >= clock_backoff(json_get_int(row, "tries"), FIRST_RETRY, LAST_RETRY);
 }
@@ -66,43 +54,119 @@ static bool forget_gone(Store *store, const char *component, GHashTable *unmet, 
 	return true;
 }
 
-bool cursor_waiting(Waiting *out, Store *store, const char *component, const Source *source,
-		    bool patient, GError **error)
+static int compare_last_tries(const void *first, const void *second, void *rows)
 {
-	g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
+	gint64 a = json_get_int(g_hash_table_lookup(rows, (*(Mail *const *)first)->id), "at");
+	gint64 b = json_get_int(g_hash_table_lookup(rows, (*(Mail *const *)second)->id), "at");
+
+	return (a > b) - (a < b);
+}
+
+/* `known` is left with the rows of items that the source no longer has. */
+static void sort_out(Waiting *out, GHashTable *known, bool patient)
+{
 	g_autoptr(GPtrArray) untried = g_ptr_array_new(), failed = g_ptr_array_new();
-	gint64 start;
+	const GPtrArray *mails = out->all.mails;
 
-	out->waiting = g_ptr_array_new();
-	out->all = maildir_list(source, error);
-	if (!out->all || !find_start(&start, store, component, source, error))
-		return false;
-
-	g_autoptr(json_t) rows = store_rows(
-		store, error, "SELECT item, done, tries, at FROM seen WHERE component = ?",
-		TEXT(component));
-
-	for (size_t i = 0; i < json_array_size(rows); i++)
-		g_hash_table_insert(known, (char *)json_get_text(json_array_get(rows, i), "item"),
-				    json_array_get(rows, i));
-	for (guint i = 0; rows && i < out->all->len; i++) {
-		Mail *mail = out->all->pdata[i];
+	for (guint i = 0; i < mails->len; i++) {
+		Mail *mail = mails->pdata[i];
 		const json_t *row = g_hash_table_lookup(known, mail->id);
 
 		if (!row)
 			g_ptr_array_add(untried, mail);
 		else if (!json_get_int(row, "done") && (!patient || is_due(row)))
 			g_ptr_array_add(failed, mail);
-		g_hash_table_remove(known, mail->id);
 	}
-	maildir_date(untried);
-	maildir_date(failed);
+	listing_date(&out->all, untried);
+	listing_date(&out->all, failed);
+	/* Or one that always times out would end each job before the others had their turn. */
+	g_ptr_array_sort_with_data(failed, compare_last_tries, known);
+	out->too_old = out->all.unlisted;
 	for (guint i = 0; i < untried->len; i++) {
-		if (((Mail *)untried->pdata[i])->arrived < start)
+		const Mail *mail = untried->pdata[i];
+
+		if (!mail->row && mail->arrived < out->start)
 			out->too_old++;
 		else
 			g_ptr_array_add(out->waiting, untried->pdata[i]);
 	}
+	out->untried = out->waiting->len;
 	g_ptr_array_extend(out->waiting, failed, NULL, NULL);
-	return rows && forget_gone(store, component, known, error);
+	for (guint i = 0; i < mails->len; i++)
+		g_hash_table_remove(known, ((Mail *)mails->pdata[i])->id);
+}
+
+/* The first good look fixes the start, so that connecting a mailbox does not answer years of mail.
+ */
+static bool look(Waiting *out, Store *store, const char *component, const Source *source,
+		 const Scope *scope, GError **error)
+{
+	g_autofree char *key =
+		g_strjoin(" ", "start", component, source->name, source->place, NULL);
+	g_autofree char *text = NULL;
+	Scope bounded = scope ? *scope : (Scope){ 0 };
+
+	if (!store_get(&text, store, key, error))
+		return false;
+	out->start = bounded.since = text ? g_ascii_strtoll(text, NULL, 10) : clock_now() - BACKLOG;
+	return listing_take(&out->all, source, &bounded, error) &&
+	       (text || store_run(store, error, "INSERT OR IGNORE INTO notes VALUES (?, ?)",
+				  TEXT(key), NUMBER(out->start)));
+}
+
+bool cursor_waiting(Waiting *out, Store *store, const char *component, const Source *source,
+		    const Scope *scope, bool patient, GError **error)
+{
+	g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
+
+	out->waiting = g_ptr_array_new();
+	if (!look(out, store, component, source, scope, error))
+		return false;
+
+	g_autoptr(json_t) rows = store_rows(
+		store, error, "SELECT item, done, tries, at FROM seen WHERE component = ?",
+		TEXT(component));
+
+	if (!rows)
+		return false;
+	json_each (row, rows)
+		g_hash_table_insert(known, (char *)json_get_text(row, "item"), row);
+	sort_out(out, known, patient);
+	return forget_gone(store, component, known, error);
+}
+
+int cursor_count_failed(Store *store, const char *component, bool set_aside)
+{
+	g_autoptr(json_t) rows =
+		store_rows(store, NULL,
+			   "SELECT count(*) AS items FROM seen WHERE component = ? AND NOT done"
+			   " AND (tries >= ?) = ?",
+			   TEXT(component), NUMBER(CURSOR_TRIES), NUMBER(set_aside));
+
+	return (int)json_get_int(json_array_get(rows, 0), "items");
+}
+
+static char *mark_key(const char *component, Mark mark)
+{
+	static const char *const names[] = {
+		[MARK_POLLED] = "polled", [MARK_BACKLOG] = "backlog", [MARK_TOLD] = "told"
+	};
+
+	return g_strjoin(" ", names[mark], component, NULL);
+}
+
+gint64 cursor_mark(Store *store, const char *component, Mark mark)
+{
+	g_autofree char *key = mark_key(component, mark), *text = NULL;
+
+	return store_get(&text, store, key, NULL) && text ? g_ascii_strtoll(text, NULL, 10) : 0;
+}
+
+bool cursor_set_mark(Store *store, const char *component, Mark mark, gint64 value, GError **error)
+{
+	g_autofree char *key = mark_key(component, mark);
+
+	return cursor_mark(store, component, mark) == value ||
+	       store_run(store, error, "REPLACE INTO notes VALUES (?, ?)", TEXT(key),
+			 NUMBER(value));
 }

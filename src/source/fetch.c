@@ -1,5 +1,6 @@
 #include "source/fetch.h"
 
+#include "base/clock.h"
 #include "base/process.h"
 #include "office/field.h"
 #include "sandbox/sandbox.h"
@@ -8,25 +9,12 @@
 #include <string.h>
 
 enum {
-	MAIL_LIMIT = 50 * MIB,
 	BATCH_BYTES = 200 * MIB,
 	PARSED_FILES = 60000,
 	PARSED_BYTES = 512 * MIB,
 	PARSER_MEMORY = 1536 * MIB,
 	PARSER_PROCESSES = 16,
 };
-
-static bool spool_mail(const Mail *mail, const char *spool, size_t *size, GError **error)
-{
-	g_autoptr(GBytes) raw = file_read(AT_FDCWD, mail->path, MAIL_LIMIT, error);
-	g_autofree char *copy = g_build_filename(spool, mail->id, NULL);
-
-	if (!raw)
-		return false;
-	*size += g_bytes_get_size(raw);
-	return file_write(AT_FDCWD, copy, g_bytes_get_data(raw, NULL), g_bytes_get_size(raw), 0600,
-			  error);
-}
 
 static GTree *run_parser(const char *spool, GError **error)
 {
@@ -72,54 +60,74 @@ static bool empty_spool(const char *spool, GError **error)
 	return file_remove(AT_FDCWD, spool, error) && file_make_folder(spool, error);
 }
 
+bool fetch_spool(Listing *listing, Mail *mail, const char *spool, GError **error)
+{
+	g_autoptr(GPtrArray) wanted = g_ptr_array_new();
+
+	g_ptr_array_add(wanted, mail);
+	return empty_spool(spool, error) && listing_copy(listing, wanted, NULL, spool, error);
+}
+
 json_t *fetch_one(const Mail *mail, const char *folder, const char *spool, GError **error)
 {
-	size_t size = 0;
-
-	if (!empty_spool(spool, error) || !spool_mail(mail, spool, &size, error))
-		return NULL;
-
 	g_autoptr(GTree) files = parse_into(folder, spool, error);
 	g_autofree char *name = g_strconcat(mail->id, ".json", NULL);
 	GBytes *parsed = files ? g_tree_lookup(files, name) : NULL;
 	g_autoptr(json_t) fields = parsed ? json_parse_bytes(parsed, name, error) : NULL;
 	const char *cause = json_get_text(fields, "error");
+	g_autofree char *time = clock_format(mail->arrived);
+	g_autofree char *name_for_people =
+		mail->path ? g_strdup(mail->path) : g_strconcat("that arrived at ", time, NULL);
 
 	if (json_get_text(fields, "from"))
 		return g_steal_pointer(&fields);
 	if (fields || (files && !parsed))
-		error_set(error, ERROR_INVALID, "cannot read the mail %s: %s", mail->path,
+		error_set(error, ERROR_INVALID, "cannot read the mail %s: %s", name_for_people,
 			  cause ? cause : "the parser gave nothing");
 	return NULL;
 }
 
-bool fetch_all(const Source *source, const char *folder, const char *spool, GError **error)
+static GPtrArray *choose_newest(const Listing *listing)
 {
-	g_autoptr(GPtrArray) mails = maildir_list(source, error);
-	size_t size = 0;
-	guint taken = 0, gone = 0;
+	GPtrArray *chosen = g_ptr_array_new();
+	gint64 size = 0;
 
-	if (!mails || !empty_spool(spool, error))
-		return false;
-	maildir_date(mails);
-	for (guint i = mails->len; i-- > 0 && taken < FETCH_LIMIT && size < BATCH_BYTES;) {
-		g_autoptr(GError) local = NULL;
+	listing_date(listing, listing->mails);
+	for (guint i = listing->mails->len;
+	     i-- > 0 && chosen->len < FETCH_LIMIT && size < BATCH_BYTES;) {
+		Mail *mail = listing->mails->pdata[i];
 
-		/* One deleted or oversized mail must not blind the whole source. */
-		if (!maildir_follow(mails->pdata[i], mails, source))
-			gone++;
-		else if (spool_mail(mails->pdata[i], spool, &size, &local))
-			taken++;
-		else if (!error_is(local, ERROR_INVALID))
-			return fail_with(error, &local);
+		g_ptr_array_add(chosen, mail);
+		size += mail->size <= MAIL_BYTES_LIMIT ? mail->size : 0;
 	}
+	return chosen;
+}
 
+bool fetch_all(const Source *source, const char *cache, const char *folder, const char *spool,
+	       GError **error)
+{
+	g_auto(Listing) listing = { 0 };
+	guint left_out = 0, gone = 0;
+
+	if (!listing_take(&listing, source, &(Scope){ .cache = cache, .newest = FETCH_LIMIT },
+			  error))
+		return false;
+
+	g_autoptr(GPtrArray) chosen = choose_newest(&listing);
+
+	/* One deleted or oversized mail must not blind the whole source. */
+	if (!empty_spool(spool, error) || !listing_copy(&listing, chosen, &left_out, spool, error))
+		return false;
+	for (guint i = 0; i < chosen->len; i++)
+		gone += ((Mail *)chosen->pdata[i])->is_gone;
+
+	guint all = listing.mails->len + listing.unlisted - gone;
+	guint taken = chosen->len - MIN(left_out + gone, chosen->len);
 	g_autoptr(GTree) files = parse_into(folder, spool, error);
 	g_autofree char *path = g_build_filename(folder, "truncated", NULL);
-	g_autofree char *note =
-		g_strdup_printf("truncated: only the newest %u of %u messages are here\n", taken,
-				mails->len - gone);
+	g_autofree char *note = g_strdup_printf(
+		"truncated: only the newest %u of %u messages are here\n", taken, all);
 
-	return files && (taken + gone == mails->len ||
-			 file_write(AT_FDCWD, path, note, strlen(note), 0600, error));
+	return files &&
+	       (taken == all || file_write(AT_FDCWD, path, note, strlen(note), 0600, error));
 }

@@ -7,15 +7,6 @@
 #include <errno.h>
 #include <string.h>
 
-static void mail_free(void *pointer)
-{
-	Mail *mail = pointer;
-
-	g_free(mail->id);
-	g_free(mail->path);
-	g_free(mail);
-}
-
 /* In this order, a message that moves during the listing is met twice, not missed. */
 GPtrArray *maildir_folders(const Source *source)
 {
@@ -39,96 +30,76 @@ static bool list_folder(GPtrArray *mails, GHashTable *by_id, const Source *sourc
 
 		/* Flags follow a colon, and synchronisers add fields after a comma. */
 		g_autofree char *unique = g_strndup(entry->d_name, strcspn(entry->d_name, ":,"));
-		g_autofree char *id = text_hash(16, source->name, unique, NULL);
+		g_autofree char *id = text_hash(MAIL_ID_DIGITS, source->name, unique, NULL);
 		Mail *mail = g_hash_table_lookup(by_id, id);
 
 		if (!mail) {
-			mail = g_new0(Mail, 1);
-			mail->id = g_steal_pointer(&id);
+			mail = mails_add(mails, g_steal_pointer(&id));
 			g_hash_table_insert(by_id, mail->id, mail);
-			g_ptr_array_add(mails, mail);
 		}
+		if (!mails_check_count(mails->len, error))
+			return false;
+		mail->is_gone = false;
 		g_free(mail->path);
 		mail->path = g_strconcat(path, "/", entry->d_name, NULL);
 	}
 	return errno == 0 || fail_errno(error, "read %s", path);
 }
 
-static bool is_gone(const Mail *mail)
+static bool list_both(GPtrArray *mails, GHashTable *by_id, const Source *source, GError **error)
+{
+	g_autoptr(GPtrArray) folders = maildir_folders(source);
+
+	return list_folder(mails, by_id, source, folders->pdata[0], error) &&
+	       list_folder(mails, by_id, source, folders->pdata[1], error);
+}
+
+bool maildir_list(Listing *listing, GError **error)
+{
+	g_autoptr(GHashTable) by_id = mails_by_id(listing->mails);
+
+	return list_both(listing->mails, by_id, listing->source, error);
+}
+
+static void mark_all(const Listing *listing, bool is_gone)
+{
+	for (guint i = 0; i < listing->mails->len; i++)
+		((Mail *)listing->mails->pdata[i])->is_gone = is_gone;
+}
+
+bool maildir_follow(const Listing *listing, const Mail *mail)
 {
 	struct stat status;
 
-	return lstat(mail->path, &status) < 0 && errno == ENOENT;
+	if (mail->is_gone || lstat(mail->path, &status) == 0 || errno != ENOENT)
+		return !mail->is_gone;
+
+	g_autoptr(GPtrArray) newer = mails_new();
+	g_autoptr(GHashTable) by_id = mails_by_id(listing->mails);
+
+	mark_all(listing, true);
+	/* A folder that cannot be listed is no deletion: reading the mail says what is wrong. */
+	if (!list_both(newer, by_id, listing->source, NULL))
+		mark_all(listing, false);
+	return !mail->is_gone;
 }
 
-bool maildir_follow(const Mail *mail, GPtrArray *mails, const Source *source)
+GBytes *maildir_read(const Listing *listing, const Mail *mail, GError **error)
 {
-	if (!is_gone(mail))
-		return true;
-
-	g_autoptr(GPtrArray) newer = g_ptr_array_new_with_free_func(mail_free);
-	g_autoptr(GHashTable) by_id = g_hash_table_new(g_str_hash, g_str_equal);
-	g_autoptr(GPtrArray) folders = maildir_folders(source);
-
-	for (guint i = 0; i < mails->len; i++)
-		g_hash_table_insert(by_id, ((Mail *)mails->pdata[i])->id, mails->pdata[i]);
-	/* A folder that cannot be listed is no deletion: reading the mail will say what is wrong.
-	 */
-	for (guint i = 0; i < folders->len; i++)
-		if (!list_folder(newer, by_id, source, folders->pdata[i], NULL))
-			return true;
-	return !is_gone(mail);
-}
-
-static int compare_mails(const void *first, const void *second)
-{
-	const Mail *a = *(Mail *const *)first, *b = *(Mail *const *)second;
-
-	if (a->arrived != b->arrived)
-		return a->arrived < b->arrived ? -1 : 1;
-	return strverscmp(strrchr(a->path, '/'), strrchr(b->path, '/'));
+	return maildir_follow(listing, mail)
+		       ? file_read(AT_FDCWD, mail->path, MAIL_BYTES_LIMIT, error)
+		       : g_bytes_new(NULL, 0);
 }
 
 void maildir_date(GPtrArray *mails)
 {
 	for (guint i = 0; i < mails->len; i++) {
 		Mail *mail = mails->pdata[i];
-		struct stat status;
+		struct stat status = { 0 };
 
-		if (!mail->arrived)
-			mail->arrived =
-				stat(mail->path, &status) == 0 ? status.st_mtime : clock_now();
+		if (mail->arrived)
+			continue;
+		mail->arrived = stat(mail->path, &status) == 0 ? status.st_mtime : clock_now();
+		mail->size = status.st_size;
 	}
-	g_ptr_array_sort(mails, compare_mails);
-}
-
-static bool check_alive(const Source *source, GPtrArray *mails, GError **error)
-{
-	if (mails->len < source->min_items)
-		return fail(error, ERROR_FAILED,
-			    "it has %u messages, fewer than its min_items of %d", mails->len,
-			    (int)source->min_items);
-	if (!source->max_age)
-		return true;
-	maildir_date(mails);
-
-	g_autofree char *age = clock_format_duration(source->max_age);
-
-	return (mails->len &&
-		((Mail *)mails->pdata[mails->len - 1])->arrived >= clock_now() - source->max_age) ||
-	       fail(error, ERROR_FAILED, "no mail has arrived within its max_age of %s", age);
-}
-
-GPtrArray *maildir_list(const Source *source, GError **error)
-{
-	g_autoptr(GPtrArray) mails = g_ptr_array_new_with_free_func(mail_free);
-	g_autoptr(GHashTable) by_id = g_hash_table_new(g_str_hash, g_str_equal);
-	g_autoptr(GPtrArray) folders = maildir_folders(source);
-
-	if (list_folder(mails, by_id, source, folders->pdata[0], error) &&
-	    list_folder(mails, by_id, source, folders->pdata[1], error) &&
-	    check_alive(source, mails, error))
-		return g_steal_pointer(&mails);
-	g_prefix_error(error, "the source %s failed: ", source->name);
-	return NULL;
 }
