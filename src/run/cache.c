@@ -100,9 +100,5 @@ bool cache_expire(const Office *office, GError **error)
 	for (const struct dirent *entry; work && (entry = file_next(work));)
 		if (!expire_one(office->host, entry->d_name, error))
 			return false;
-	/* A cause may quote the mail. */
-	return store_run(office->store, error,
-			 "UPDATE seen SET cause = NULL WHERE NOT done AND at < ?",
-			 NUMBER(clock_now() - UNUSED_LIMIT)) &&
-	       store_set(office->store, EXPIRED_KEY, today, error);
+	return store_set(office->store, EXPIRED_KEY, today, error);
 }

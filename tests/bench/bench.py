@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 import idle
+import mailboxes
 import react
 import work
 
@@ -18,6 +19,9 @@ ROWS = {
     "run-all-cold": partial(work.run, files=10_000, reads_all=True, is_cold=True),
     "send": work.send,
     "gateway": work.gateway,
+    "maildir": partial(mailboxes.source, kind=mailboxes.maildir),
+    "mbox": partial(mailboxes.source, kind=mailboxes.mbox),
+    "imap": partial(mailboxes.source, kind=mailboxes.imap),
     "disarm": react.disarm,
     "merge": react.merge,
     "idle": idle.commands,

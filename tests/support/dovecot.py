@@ -90,6 +90,17 @@ class Dovecot:
             reply = imap.append(folder, None, arrived, raw.encode() if type(raw) is str else raw)
             assert reply[0] == "OK", reply
 
+    def fill(self, mails, arrived):
+        """Puts many mails (bytes) in the INBOX, far faster than IMAP can."""
+        owner = self.maildir.stat()
+        for number, raw in enumerate(mails):
+            path = self.maildir / "cur" / f"{int(arrived)}.M{number}.fill,S={len(raw)}:2,"
+            path.write_bytes(raw)
+            os.chown(path, owner.st_uid, owner.st_gid)
+            os.utime(path, (arrived, arrived))
+        with self.client() as imap:
+            imap.select(readonly=True)
+
     def fetch(self, what, folder):
         with self.client() as imap:
             status, [count] = imap.select(folder, readonly=True)
