@@ -3,6 +3,7 @@
 #include "alarm/alarm.h"
 #include "base/clock.h"
 #include "office/switch.h"
+#include "outbox/copies.h"
 #include "outbox/item.h"
 #include "trust/arming.h"
 
@@ -36,7 +37,7 @@ static bool has_trouble(const Item *item, const Trouble *trouble)
 	if (item->state != trouble->state || item->is_pending)
 		return false;
 	if (item->state == ITEM_FLAGGED)
-		return item->ready + OVERDUE_AFTER <= clock_now();
+		return !item->is_paced && item->ready + OVERDUE_AFTER <= clock_now();
 	return item->state != ITEM_SENT || item->reused;
 }
 
@@ -91,4 +92,16 @@ void backlog_judge_proposals(json_t *alarms, const json_t *open)
 	json_object_foreach (oldest, agent, since)
 		alarm_add(alarms, agent, "unread", json_integer_value(since),
 			  "a proposal has waited more than 3 days for you; see: reeve proposals");
+}
+
+void backlog_judge_copies(json_t *alarms, Store *store)
+{
+	g_autoptr(json_t) copies = copies_list(store, false, NULL);
+	const json_t *oldest = json_array_get(copies, 0);
+
+	if (oldest && json_get_int(oldest, "at") + OVERDUE_AFTER <= clock_now())
+		alarm_add(alarms, SWITCH_SENDER, "unfiled", json_get_int(oldest, "at"),
+			  "mail on %s was sent, but its copy is not in the Sent folder; to learn "
+			  "why, run: reeve send",
+			  json_get_text(oldest, "channel"));
 }

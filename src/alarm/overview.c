@@ -11,7 +11,7 @@
 #include "office/survey.h"
 #include "office/switch.h"
 #include "outbox/item.h"
-#include "proposal/settle.h"
+#include "proposal/everywhere.h"
 #include "repo/branch.h"
 #include "trust/holds.h"
 
@@ -109,7 +109,8 @@ static bool judge_backlog(Overview *overview, GError **error)
 		alarm_add(overview->alarms, SWITCH_SENDER, "ledger", 0, "%s", ledger->message);
 	else if (overview->office->host)
 		backlog_judge_items(overview->alarms, overview->snapshot, overview->items);
-	overview->proposals = settle_list(overview->office, true, error);
+	backlog_judge_copies(overview->alarms, overview->office->store);
+	overview->proposals = everywhere_list(overview->snapshot, true, error);
 	backlog_judge_proposals(overview->alarms, overview->proposals);
 	return overview->proposals != NULL;
 }

@@ -1,4 +1,5 @@
 #include "cli/commit.h"
+#include "cli/proposals.h"
 #include "cli/switches.h"
 #include "proposal/record.h"
 #include "proposal/review.h"
@@ -31,6 +32,9 @@ static void say_what_follows(const Call *call, const Review *review)
 
 bool cmd_approve(Call *call, GError **error)
 {
+	if (!proposals_locate(call, error))
+		return false;
+
 	Office *office = call->office;
 	g_autoptr(json_t) proposal = settle_find(office, call->args[0], error);
 	const char *id = json_get_text(proposal, "id");

@@ -1,4 +1,6 @@
+#include "base/file.h"
 #include "base/text.h"
+#include "cli/briefing.h"
 #include "cli/commit.h"
 #include "cli/switches.h"
 #include "office/component.h"
@@ -30,6 +32,27 @@ static void say_what_else_stops_it(const Call *call, const char *name)
 		print("It cannot act yet: %s\n", why->message);
 }
 
+/* A switch does nothing for a component that only simulates, so arming ends that. */
+static bool stage_going_live(GPtrArray *changes, const Call *call, const Component *component,
+			     GError **error)
+{
+	g_autoptr(GRegex) line = g_regex_new("(?m)^simulate *:.*\\n", 0, 0, NULL);
+	g_autoptr(GMatchInfo) match = NULL;
+	g_autoptr(GBytes) bytes = tree_read(call->snapshot->tree, component->path, MIB, error);
+	g_autofree char *saved = bytes ? text_decode(bytes, error) : NULL;
+	g_autoptr(GString) text = g_string_new(saved);
+	int start, end;
+
+	if (!saved)
+		return false;
+	if (!g_regex_match(line, saved, 0, &match) ||
+	    !g_match_info_fetch_pos(match, 0, &start, &end))
+		return fail(error, ERROR_INVALID, "first remove simulate: from %s",
+			    component->path);
+	g_string_erase(text, start, end - start);
+	return commit_stage(changes, call, component->path, text->str, error);
+}
+
 bool cmd_arm(Call *call, GError **error)
 {
 	const char *name = call->args[0];
@@ -44,7 +67,14 @@ bool cmd_arm(Call *call, GError **error)
 
 	if (!text)
 		return false;
-	if (!*text && arming_switch_is_on(call->snapshot, name, NULL) &&
+
+	g_autoptr(Component) component = component_load(rules, name, NULL);
+	g_autoptr(GPtrArray) changes = changes_new();
+	bool goes_live = component && component->simulate;
+
+	if (component)
+		briefing_print(call, component);
+	if (!*text && !goes_live && arming_switch_is_on(call->snapshot, name, NULL) &&
 	    !switch_read(&rules->files, name, rules->zone, NULL).until) {
 		print("%s is armed already.\n", name);
 		say_what_else_stops_it(call, name);
@@ -60,8 +90,12 @@ bool cmd_arm(Call *call, GError **error)
 	g_autofree char *nonce = text_random(8);
 	g_autofree char *anew = g_strdup_printf("# armed anew (%s)\n%s", nonce, text);
 
-	if (!commit_file(call, path, switches_exists(call, name) ? anew : text, subject, error))
+	if (!commit_stage(changes, call, path, switches_exists(call, name) ? anew : text, error) ||
+	    (goes_live && !stage_going_live(changes, call, component, error)) ||
+	    !commit_changes(call, changes, subject, NULL, error))
 		return false;
+	if (goes_live)
+		print("Removed simulate: from %s, so it now acts for real.\n", component->path);
 	print("Armed %s. To stop it: git rm %s\n", name, path);
 	say_what_else_stops_it(call, name);
 	switches_remind_clone(call);

@@ -3,6 +3,7 @@
 #include "alarm/alarm.h"
 #include "base/clock.h"
 #include "health/roster.h"
+#include "office/reach.h"
 #include "office/switch.h"
 #include "outbox/item.h"
 
@@ -28,13 +29,14 @@ static json_t *describe_member(const Overview *overview, const Member *member)
 
 	for (guint i = 0; it && i < it->setup->len; i++)
 		json_array_append_new(setup, json_text(it->setup->pdata[i]));
-	return json_pack("{s:s, s:s?, s:b, s:s, s:s?, s:o, s:o, s:o}", "name", member->name, "tier",
-			 it ? tier_names[it->tier] : NULL, "armed",
+	return json_pack("{s:s, s:s?, s:b, s:s, s:s?, s:o, s:o, s:o, s:o}", "name", member->name,
+			 "tier", it ? tier_names[it->tier] : NULL, "armed",
 			 it && it->tier == TIER_EXECUTE && is_armed(overview, member->name),
 			 "health", json_get_text(overview->health, member->name), "outcome",
 			 json_get_text(member->pulse, "outcome"), "beat",
 			 json_time(json_get_int(member->pulse, "beat")), "next",
-			 json_time(next_run(member)), "setup", setup);
+			 json_time(next_run(member)), "setup", setup, "reach",
+			 it ? reach_list(it) : json_array());
 }
 
 static json_t *count_items(const Overview *overview)
@@ -74,9 +76,27 @@ static json_t *gather_notes(const Overview *overview)
 	return notes;
 }
 
+static gint64 rank(const Member *member)
+{
+	return member->component && member->component->tier == TIER_EXECUTE
+		       ? 1 + reach_weight(member->component)
+		       : 0;
+}
+
+/* What can do the most harm comes first. */
+static int compare_reach(const void *first, const void *second)
+{
+	gint64 a = rank(*(Member *const *)first), b = rank(*(Member *const *)second);
+
+	return (a < b) - (a > b);
+}
+
 static json_t *describe(const Overview *overview)
 {
 	json_t *components = json_array();
+
+	if (overview->roster)
+		g_ptr_array_sort(overview->roster, compare_reach);
 
 	for (guint i = 0; overview->roster && i < overview->roster->len; i++)
 		if (!json_says(overview->health, ((Member *)overview->roster->pdata[i])->name,

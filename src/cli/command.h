@@ -17,7 +17,10 @@ typedef struct {
 	Options options;
 	Office *office;	    /* with NEEDS_OFFICE and above */
 	Snapshot *snapshot; /* with NEEDS_RULES and above */
-	int status;	    /* for a command that has said all there is to say, and must exit 1 */
+	/* The office's own, while the two above are those of another repository. */
+	Office *outer_office;
+	Snapshot *outer_snapshot;
+	int status; /* for a command that has said all there is to say, and must exit 1 */
 } Call;
 
 typedef enum {

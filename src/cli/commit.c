@@ -54,6 +54,23 @@ static bool check_in_force(const Call *call, const GPtrArray *changes, GError **
 	return now != NULL;
 }
 
+/* Another repository on this machine may have the branch checked out, where no push could move it.
+ */
+static bool commit_in_guest(const Office *guest, PersonCommit *commit, GError **error)
+{
+	const char *address = json_get_text(guest->link, "git");
+	g_autoptr(git_repository) local = *address == '/' ? repo_open(address, error) : NULL;
+	git_oid made;
+
+	commit->mirror = local ? guest->repo : NULL;
+	commit->remote = local ? NULL : address;
+	if ((*address == '/' && !local) ||
+	    !person_commit(&made, local ? local : guest->repo, commit, error))
+		return false;
+	remote_catch_up(guest);
+	return true;
+}
+
 bool commit_make(const Call *call, PersonCommit commit, const GPtrArray *changes, GError **error)
 {
 	Office *office = call->office;
@@ -65,6 +82,8 @@ bool commit_make(const Call *call, PersonCommit commit, const GPtrArray *changes
 		only_revokes = only_revokes && verdict_only_revokes(changes->pdata[i]);
 	commit.branch = office->branch;
 	commit.tip = &call->snapshot->tip;
+	if (office->source)
+		return commit_in_guest(office, &commit, error);
 	commit.must_sign = rules->approval == APPROVAL_SIGNATURE && !only_revokes;
 	if (office->link)
 		commit.remote = office->host ? link_person_remote(office->link) : "origin";
@@ -85,9 +104,15 @@ bool commit_changes(const Call *call, const GPtrArray *changes, const char *subj
 	g_autofree char *message = compose(subject, call->options.message, trailer);
 	git_oid tree;
 
+	g_autoptr(GPtrArray) switches = g_ptr_array_new();
+
+	/* Only a switch's file is taken over whatever the checkout holds. */
+	for (guint i = 0; i < changes->len; i++)
+		if (g_str_has_prefix(((Change *)changes->pdata[i])->path, "arm/"))
+			g_ptr_array_add(switches, changes->pdata[i]);
 	return base && tree_apply(&tree, repo, base, changes, error) &&
 	       commit_make(call,
-			   (PersonCommit){ .tree = &tree, .message = message, .forced = changes },
+			   (PersonCommit){ .tree = &tree, .message = message, .forced = switches },
 			   changes, error);
 }
 

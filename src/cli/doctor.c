@@ -99,6 +99,7 @@ static void check_secrets(json_t *findings, const Rules *rules)
 
 		check_secret(findings, checked, channel ? channel->password : NULL);
 		check_secret(findings, checked, channel ? channel->token : NULL);
+		check_secret(findings, checked, channel ? channel->sign : NULL);
 	}
 	for (guint i = 0; i < rules->sources->entries->len; i++) {
 		const Source *source = ((Declared *)rules->sources->entries->pdata[i])->value;

@@ -1,11 +1,13 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/effects.h"
 #include "office/component.h"
 
 enum {
 	DEFAULT_COUNT = 20,
 	SHORTEST_ID = 4,
+	EFFECTS_LISTED = 5,
 };
 
 static void make_public(json_t *run)
@@ -59,13 +61,26 @@ static void show_run(const Call *call, json_t *run)
 
 		print("%-10s %s\n", "metrics", metrics);
 	}
-	json_each (effect, json_object_get(run, "effects"))
-		print("%-10s %s %s\n",
-		      json_says(effect, "state", "withdrawn") ? "withdrawn" : "proposal",
-		      json_get_text(effect, "id") ? json_get_text(effect, "id") : "(simulated)",
-		      json_get_text(effect, "title"));
+	json_each (effect, json_object_get(run, "effects")) {
+		g_autofree char *line = effect_describe(effect);
+
+		print("%-10s %s\n", "effect", line);
+	}
 	print_part(run, "report");
 	print_part(run, "log");
+}
+
+/* They leave no other trace, so the list shows the first few. */
+static void add_simulated(json_t *rows, const json_t *run)
+{
+	const char *text = json_get_text(run, "effects");
+	g_autoptr(json_t) effects = text ? json_parse(text, strlen(text), "effects", NULL) : NULL;
+
+	for (size_t i = 0; i < json_array_size(effects) && i <= EFFECTS_LISTED; i++) {
+		g_autofree char *line = effect_describe(json_array_get(effects, i));
+
+		table_add(rows, "", "", "", "", i < EFFECTS_LISTED ? line : "and more", NULL);
+	}
 }
 
 static void print_runs(const json_t *runs, GTimeZone *zone)
@@ -81,6 +96,8 @@ static void print_runs(const json_t *runs, GTimeZone *zone)
 
 		table_add(rows, json_get_text(run, "id"), started, json_get_text(run, "component"),
 			  outcome_of(run), first, NULL);
+		if (json_says(run, "outcome", "simulated"))
+			add_simulated(rows, run);
 	}
 	if (json_array_size(runs))
 		print_table(rows);

@@ -18,6 +18,8 @@ static void call_clear(Call *call)
 
 	g_clear_pointer(&call->snapshot, snapshot_free);
 	g_clear_pointer(&call->office, office_free);
+	g_clear_pointer(&call->outer_snapshot, snapshot_free);
+	g_clear_pointer(&call->outer_office, office_free);
 	g_strfreev(call->args);
 	for (size_t i = 0; i < G_N_ELEMENTS(owned); i++)
 		g_free(owned[i]);

@@ -71,6 +71,28 @@ static bool report_release(const Snapshot *snapshot, const char *id, GError **er
 	return true;
 }
 
+/* An unattended action is in the ledger, and has no file. */
+static bool release_action(bool *was_one, Office *office, const char *id, GError **error)
+{
+	g_autofree char *hash = ledger_hash(id);
+	g_autoptr(json_t) rows = store_rows(office->store, error,
+					    "SELECT ledger_blob FROM items WHERE hash = ? AND id "
+					    "IS NULL AND state IN ('failed', 'unknown')",
+					    TEXT(hash));
+
+	*was_one = json_array_size(rows) > 0;
+	if (!*was_one)
+		return rows != NULL;
+	if (!release(office,
+		     &(Item){ .hash = hash,
+			      .blob = (char *)json_get_text(json_array_get(rows, 0),
+							    "ledger_blob") },
+		     error))
+		return false;
+	print("Released %s. It is performed when its component next asks for it.\n", id);
+	return true;
+}
+
 static bool retry(const Call *call, GError **error)
 {
 	Office *office = call->office;
@@ -88,6 +110,13 @@ static bool retry(const Call *call, GError **error)
 		lock >= 0 && ledger_sync(office, error) && journal_settle(office, error)
 			? items_list(call->snapshot, true, &trouble, error)
 			: NULL;
+	bool was_action = false;
+
+	if (items && !release_action(&was_action, office, call->args[1], error))
+		return false;
+	if (was_action)
+		return true;
+
 	const Item *item = items ? find(items, call->args[1], error) : NULL;
 
 	if (!item)

@@ -1,8 +1,11 @@
 #include "cli/proposals.h"
 
 #include "base/clock.h"
+#include "cli/remote.h"
+#include "proposal/everywhere.h"
 #include "proposal/record.h"
 #include "proposal/settle.h"
+#include "trust/guest.h"
 
 json_t *proposals_describe(const json_t *proposal)
 {
@@ -10,12 +13,40 @@ json_t *proposals_describe(const json_t *proposal)
 	json_t *public = json_object();
 
 	for (const char *const *key =
-		     WORDS("id", "agent", "state", "title", "key", "reason", "head");
+		     WORDS("id", "agent", "repo", "state", "title", "key", "reason", "head");
 	     *key; key++)
 		json_set_text(public, *key, json_get_text(proposal, *key));
 	json_set_text(public, "branch", branch);
 	json_object_set_new(public, "opened", json_time(json_get_int(proposal, "opened")));
 	return public;
+}
+
+/* Without rules there are no other repositories, but the office's own proposals are still there. */
+static bool catch_up_elsewhere(Call *call)
+{
+	if (!call->snapshot)
+		call->snapshot = snapshot_take(call->office, NULL);
+
+	g_autoptr(GPtrArray) waiting =
+		call->snapshot ? everywhere_waiting(call->snapshot, NULL) : NULL;
+
+	for (guint i = 0; waiting && i < waiting->len; i++)
+		remote_catch_up(waiting->pdata[i]);
+	return call->snapshot != NULL;
+}
+
+bool proposals_locate(Call *call, GError **error)
+{
+	Office *guest =
+		catch_up_elsewhere(call) ? everywhere_find(call->snapshot, call->args[0]) : NULL;
+
+	if (!guest)
+		return true;
+	call->outer_office = call->office;
+	call->outer_snapshot = call->snapshot;
+	call->office = guest;
+	call->snapshot = guest_snapshot(guest, call->outer_snapshot, error);
+	return call->snapshot != NULL;
 }
 
 bool cmd_proposals(Call *call, GError **error)
@@ -24,7 +55,8 @@ bool cmd_proposals(Call *call, GError **error)
 	g_autoptr(json_t) proposals =
 		call->office->host ||
 				office_check_rules(call->office->repo, call->office->branch, error)
-			? settle_list(call->office, !all, error)
+			? catch_up_elsewhere(call) ? everywhere_list(call->snapshot, !all, error)
+						   : settle_list(call->office, !all, error)
 			: NULL;
 	g_autoptr(json_t) list = json_array();
 
@@ -47,7 +79,7 @@ bool cmd_proposals(Call *call, GError **error)
 
 		table_add(list, json_get_text(proposal, "id"), json_get_text(proposal, "agent"),
 			  json_get_text(proposal, "state"), age, json_get_text(proposal, "title"),
-			  NULL);
+			  json_get_text(proposal, "repo"), NULL);
 	}
 	print_table(list);
 	return true;

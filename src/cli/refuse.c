@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "cli/proposals.h"
 #include "proposal/record.h"
 #include "proposal/review.h"
 #include "proposal/settle.h"
@@ -41,6 +42,9 @@ static bool refuse_from_clone(const Call *call, GError **error)
 
 bool cmd_refuse(Call *call, GError **error)
 {
+	if (!proposals_locate(call, error))
+		return false;
+
 	Office *office = call->office;
 
 	if (!office->host)

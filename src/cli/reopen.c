@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "cli/proposals.h"
 #include "proposal/record.h"
 #include "proposal/settle.h"
 #include "repo/branch.h"
@@ -6,6 +7,9 @@
 
 bool cmd_reopen(Call *call, GError **error)
 {
+	if (!proposals_locate(call, error))
+		return false;
+
 	Office *office = call->office;
 	g_auto(Fd) lock = record_lock(office, error);
 	g_autoptr(json_t) proposal = lock >= 0 && settle_record(office, NULL, error)

@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "cli/effects.h"
 #include "cli/remote.h"
 #include "health/outcome.h"
 #include "run/job.h"
@@ -6,18 +7,10 @@
 
 static void print_effect(const json_t *effect)
 {
-	const char *title = json_get_text(effect, "title"), *text = json_get_text(effect, "text");
+	g_autofree char *line = effect_describe(effect);
+	const char *text = json_get_text(effect, "text");
 
-	if (!json_get_text(effect, "id"))
-		print("would %s: %s\n%s",
-		      json_says(effect, "state", "withdrawn") ? "withdraw" : "propose", title,
-		      text ? text : "");
-	else if (!json_is_true(json_object_get(effect, "new")))
-		print("%s already, as %s: %s\n", json_get_text(effect, "state"),
-		      json_get_text(effect, "id"), title);
-	else
-		print("%s %s: %s\n", json_says(effect, "state", "open") ? "proposed" : "withdrew",
-		      json_get_text(effect, "id"), title);
+	print("%s\n%s", line, text ? text : "");
 }
 
 static void print_summary(const char *name, const json_t *summary)

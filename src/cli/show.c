@@ -15,6 +15,9 @@ static void print_proposal(const Office *office, const json_t *shown)
 	print("\n%s%s%s", grounds, *grounds ? "\n" : "", json_get_text(shown, "diff"));
 	if (json_get_text(shown, "obstacle"))
 		print("\nIt cannot be approved as it is: %s\n", json_get_text(shown, "obstacle"));
+	else if (json_says(shown, "state", "open") && office->source)
+		print("\nTo approve: reeve approve %s, or merge %s in %s\n", id,
+		      json_get_text(shown, "branch"), office->source);
 	else if (json_says(shown, "state", "open"))
 		print("\nTo approve: reeve approve %s, or git merge %s%s\n", id,
 		      office->link || g_str_equal(office->space, BRANCH_FETCHED) ? "origin/" : "",
@@ -23,6 +26,9 @@ static void print_proposal(const Office *office, const json_t *shown)
 
 bool cmd_show(Call *call, GError **error)
 {
+	if (!proposals_locate(call, error))
+		return false;
+
 	git_repository *repo = call->office->repo;
 	g_autoptr(json_t) proposal = settle_find(call->office, call->args[0], error);
 	g_auto(Review) review = { 0 };
@@ -37,6 +43,7 @@ bool cmd_show(Call *call, GError **error)
 	if (!diff || (json_says(proposal, "state", "open") &&
 		      !review_note_shown(call->office, proposal, error)))
 		return false;
+	json_set_text(shown, "repo", call->office->source);
 	json_set_text(shown, "grounds", grounds);
 	json_set_text(shown, "diff", diff);
 	json_set_text(shown, "obstacle", review.obstacle ? review.obstacle->message : NULL);

@@ -1,6 +1,8 @@
 #include "gate/gate.h"
 
 #include "base/text.h"
+#include "office/action.h"
+#include "office/forbidden.h"
 #include "office/pattern.h"
 #include "office/protected.h"
 
@@ -22,6 +24,9 @@ static bool admits_message(const Component *component, const Effect *effect, GEr
 {
 	const Channel *channel = component_channel(component, effect->message->channel);
 
+	if ((effect->kind == EFFECT_ACTION) != (effect->message->action != NULL))
+		return fail(error, ERROR_INVALID, "%s: an action goes in /out/actions/NAME.json",
+			    effect->path);
 	if (effect->message->approved != FLAG_ABSENT)
 		return fail(error, ERROR_INVALID,
 			    "%s sets \"approved\" itself; only a person's merge does that",
@@ -43,14 +48,35 @@ bool gate_admits(const Component *component, const Effect *effect, GError **erro
 	case EFFECT_CHANGE:
 		return admits_change(component, effect->path, error);
 	case EFFECT_MESSAGE:
+	case EFFECT_ACTION:
 		return admits_message(component, effect, error);
 	case EFFECT_WITHDRAWAL:
 		return true;
-	case EFFECT_ACTION:
-		return fail(error, ERROR_INVALID, "%s asks for an action that no channel declares",
-			    effect->path);
+
 	default:
 		return fail(error, ERROR_INVALID, "%s is a request, but %s is in no room",
 			    effect->path, component->name);
 	}
+}
+
+bool gate_lets_act(const Component *component, const Effect *effect, const char **why_not)
+{
+	const char *why = NULL;
+	bool may = component->tier == TIER_EXECUTE;
+
+	if (may && effect->kind == EFFECT_CHANGE && component->repo && component->push) {
+		why = forbidden_push(component->forbidden, component->repo, component->push);
+	} else if (may && effect->kind == EFFECT_ACTION) {
+		const Channel *channel = component_channel(component, effect->message->channel);
+		g_autoptr(json_t) params = action_read_params(channel, effect->message, NULL);
+
+		why = forbidden_action(component->forbidden, channel->name, effect->message->action,
+				       params);
+		may = params && !channel->two_step;
+	} else {
+		may = false;
+	}
+	if (why_not)
+		*why_not = why;
+	return may && !why;
 }

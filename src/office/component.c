@@ -5,7 +5,9 @@
 #include "base/text.h"
 #include "office/expect.h"
 #include "office/people.h"
+#include "office/reach.h"
 #include "office/triangle.h"
+#include "repo/branch.h"
 
 #include <string.h>
 
@@ -14,19 +16,20 @@ enum {
 	/* On top of the timeout, so that a slow run is not also a missed one. */
 	DEFAULT_GRACE = 25 * MINUTE,
 	DEFAULT_MAX_OPEN = 100,
+	DEFAULT_MAX_EFFECTS = 60,
 	DEFAULT_MEMORY = 1024 * MIB,
 	DEFAULT_PROCESSES = 256,
 };
 
 const char *const tier_names[] = { "read", "draft", "execute", NULL };
 
-static const char *const keys[] = { "tier",    "run",	   "model",    "schedule", "timeout",
-				    "reads",   "writes",   "sources",  "channels", "heartbeat",
-				    "each",    "on",	   "secrets",  "max_open", "owner",
-				    "scratch", "timezone", "simulate", "limits",   "host",
-				    NULL };
-static const char *const planned_keys[] = { "repo",    "push",	 "tools", "network", "budget",
-					    "profile", "colour", "setup", NULL };
+static const char *const keys[] = { "tier",    "run",	   "model",	  "schedule", "timeout",
+				    "reads",   "writes",   "sources",	  "channels", "heartbeat",
+				    "each",    "on",	   "secrets",	  "max_open", "owner",
+				    "scratch", "timezone", "simulate",	  "limits",   "host",
+				    "repo",    "push",	   "max_effects", NULL };
+static const char *const planned_keys[] = { "tools",  "network", "budget", "profile",
+					    "colour", "setup",	 NULL };
 
 static bool is_fence(const char *line)
 {
@@ -118,8 +121,8 @@ static void read_inputs(Component *component, const Rules *rules, const Fields *
 	for (char **pattern = component->reads; *pattern; pattern++)
 		if (strchr(*pattern, '{') &&
 		    (!each || (component->each && !source_is_mail(component->each))))
-			field_problem(fields, "reads",
-				      "%s needs a mail to fill it in; add each:", *pattern);
+			field_problem(fields, "reads", "%s needs a mail to fill it in; %s",
+				      *pattern, each ? "each: gives a row" : "add each:");
 	component->memory = files_text(&rules->files, memory_path, component->problems);
 	component->secrets = field_list(fields, "secrets");
 	for (char **name = component->secrets; *name; name++)
@@ -205,6 +208,45 @@ static void read_host(Component *component, const Rules *rules, const Fields *fi
 			      "hosts share a remote; add forge: or remote: to " RULES_PATH);
 }
 
+static void default_to_all(GStrv *patterns, const Fields *fields, const char *key)
+{
+	if (field_exists(fields, key))
+		return;
+	g_strfreev(*patterns);
+	*patterns = g_strdupv((char **)WORDS("**"));
+}
+
+static void read_reach(Component *component, const Rules *rules, const Fields *fields)
+{
+	const char *repo = field_peek(fields, "repo");
+
+	component->repo =
+		repo ? catalog_use(rules->sources, repo, fields, "repo", component->setup) : NULL;
+	component->push = field_text(fields, "push");
+	component->forbidden = rules->forbidden;
+	component->max_effects =
+		field_number(fields, "max_effects", 1, 1000000, DEFAULT_MAX_EFFECTS);
+	if (component->repo && component->repo->kind != SOURCE_GIT)
+		field_problem(fields, "repo", "%s is not a git source", repo);
+	if (repo)
+		default_to_all(&component->reads, fields, "reads");
+	if (repo && component->tier != TIER_READ)
+		default_to_all(&component->writes, fields, "writes");
+	if (component->push && (!repo || component->tier != TIER_EXECUTE))
+		field_problem(fields, "push", "push needs tier: execute, and the repo: to push to");
+	else if (component->push && !branch_may_be_named(component->push))
+		field_problem(fields, "push", "\"%s\" cannot be that branch", component->push);
+	if (component->tier == TIER_EXECUTE)
+		problems_extend(component->problems, rules->forbidden_problems);
+
+	g_autoptr(json_t) reach = reach_list(component);
+
+	if (component->host && (repo || json_array_size(reach) > g_strv_length(component->secrets)))
+		field_problem(fields, "host",
+			      "only the primary host performs actions and works on other "
+			      "repositories; remove host:");
+}
+
 Component *component_load(const Rules *rules, const char *name, GError **error)
 {
 	g_autofree char *path = g_strdup_printf("agents/%s.md", name);
@@ -243,7 +285,8 @@ Component *component_load(const Rules *rules, const char *name, GError **error)
 	read_bounds(component, &fields);
 	read_owner(component, rules, &fields);
 	read_host(component, rules, &fields);
-	triangle_check(component, &fields);
+	read_reach(component, rules, &fields);
+	triangle_check(component, rules, &fields);
 	problems_extend(component->problems, rules->problems);
 	return component;
 }
@@ -279,6 +322,7 @@ void component_free(Component *component)
 	g_free(component->name);
 	g_free(component->owner);
 	g_free(component->host);
+	g_free(component->push);
 	g_free(component->path);
 	g_free(component->instructions);
 	g_free(component->memory);

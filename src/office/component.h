@@ -34,6 +34,11 @@ typedef struct {
 	GPtrArray *sources;  /* of Source, `each` among them */
 	GPtrArray *channels; /* of Channel */
 	GStrv secrets;
+	const Source
+		*repo; /* what /desk shows and `reads` and `writes` speak of; NULL for the office */
+	char *push;
+	const json_t *forbidden;
+	gint64 max_effects;
 	bool keep_scratch, simulate;
 
 	const Source *each;

@@ -1,19 +1,16 @@
 #include "office/link.h"
 
-static void read_forge(json_t *link, const Fields *forge)
+void link_read_forge(json_t *link, const Fields *forge, const char *kind_key)
 {
 	const char *const *kinds = WORDS("github", "gitea", "forgejo");
 
-	if (!fields_allow(forge, WORDS("kind", "url", "repo", "token"), NULL))
-		return;
-
-	int kind = field_choice(forge, "kind", kinds, 0);
+	int kind = field_choice(forge, kind_key, kinds, 0);
 	g_autofree char *url = field_url(forge, "url", WORDS("https", "http"));
 	g_autofree char *token = field_secret(forge, "token");
 	const char *repo = field_peek(forge, "repo");
 
-	fields_require(forge, kind ? WORDS("kind", "url", "repo", "token")
-				   : WORDS("kind", "repo", "token"));
+	fields_require(forge, kind ? WORDS(kind_key, "url", "repo", "token")
+				   : WORDS(kind_key, "repo", "token"));
 	if (repo && !g_regex_match_simple("^\\w[\\w.-]*/(?!\\.\\.?$)[\\w.-]+$", repo,
 					  G_REGEX_RAW | G_REGEX_DOLLAR_ENDONLY, 0))
 		field_problem(forge, "repo", "write repo as OWNER/NAME");
@@ -33,8 +30,8 @@ json_t *link_parse(const Fields *office)
 	Fields forge = fields_at(office, node_get(office->map, "forge"));
 	const char *remote = field_peek(office, "remote");
 
-	if (forge.map)
-		read_forge(link, &forge);
+	if (forge.map && fields_allow(&forge, WORDS("kind", "url", "repo", "token"), NULL))
+		link_read_forge(link, &forge, "kind");
 	if (remote && !g_regex_match_simple("^\\w[\\w.-]*$", remote, G_REGEX_DOLLAR_ENDONLY, 0))
 		field_problem(office, "remote",
 			      "remote takes the name of a git remote, such as origin");
@@ -57,4 +54,21 @@ char *link_git_url(const json_t *link)
 {
 	return g_strdup_printf("%s/%s.git", json_get_text(link, "url"),
 			       json_get_text(link, "repo"));
+}
+
+bool link_split_address(json_t *link, const char *address)
+{
+	g_autoptr(GRegex) form =
+		g_regex_new("^(https?://[^?#]+?)/(\\w[\\w.-]*/[\\w.-]+?)(\\.git)?/*$",
+			    G_REGEX_DOLLAR_ENDONLY, 0, NULL);
+	g_autoptr(GMatchInfo) match = NULL;
+
+	if (!g_regex_match(form, address, 0, &match))
+		return false;
+
+	g_autofree char *url = g_match_info_fetch(match, 1), *repo = g_match_info_fetch(match, 2);
+
+	json_set_text(link, "url", url);
+	json_set_text(link, "repo", repo);
+	return true;
 }

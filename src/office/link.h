@@ -16,3 +16,8 @@ const char *link_person_remote(const json_t *link);
 
 /* The forge's address for git. */
 char *link_git_url(const json_t *link);
+
+/* Sets "url" and "repo" from a repository's web address, if it is one. */
+bool link_split_address(json_t *link, const char *address);
+/* Reads a forge's url, repo and token from the same map as its kind, which is under `kind_key`. */
+void link_read_forge(json_t *link, const Fields *forge, const char *kind_key);

@@ -43,6 +43,7 @@ void message_free(Message *message)
 	if (!message)
 		return;
 	g_free(message->channel);
+	g_free(message->action);
 	g_ptr_array_unref(message->to);
 	g_ptr_array_unref(message->cc);
 	g_ptr_array_unref(message->bcc);
@@ -158,6 +159,7 @@ char *message_format(const Message *message)
 	GString *out = g_string_new("---\n");
 
 	write_text(out, "channel", message->channel);
+	write_text(out, "action", message->action);
 	write_list(out, "to", message->to, spell_address);
 	write_list(out, "cc", message->cc, spell_address);
 	write_list(out, "bcc", message->bcc, spell_address);
@@ -217,6 +219,8 @@ char *message_fingerprint(const Message *message, const char *salt)
 	g_autofree char *text = g_strchomp(g_strdup(message->text));
 
 	return text_hash(FINGERPRINT_DIGITS, salt, recipients,
-			 message->subject ? message->subject : "", text,
-			 message->key ? message->key : "", NULL);
+			 message->subject  ? message->subject
+			 : message->action ? message->action
+					   : "",
+			 text, message->key ? message->key : "", NULL);
 }

@@ -22,6 +22,7 @@ typedef enum {
 /* Every string is UTF-8 without invisible characters, and only `text` has line ends (LF). */
 typedef struct {
 	char *channel;
+	char *action;		  /* NULL for a message; else `text` is its parameters, as JSON */
 	GPtrArray *to, *cc, *bcc; /* of Address */
 	char *subject;		  /* may be NULL, as may `in_reply_to` and `key` */
 	char *in_reply_to;	  /* a message id without its angle brackets */

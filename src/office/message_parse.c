@@ -181,6 +181,7 @@ static bool read_flag(Reader *reader G_GNUC_UNUSED, void *field, const char *val
 
 static const Key keys[] = {
 	{ "channel", SHAPE_TEXT, offsetof(Message, channel), read_channel },
+	{ "action", SHAPE_TEXT, offsetof(Message, action), read_text },
 	{ "to", SHAPE_LIST, offsetof(Message, to), read_addresses },
 	{ "cc", SHAPE_LIST, offsetof(Message, cc), read_addresses },
 	{ "bcc", SHAPE_LIST, offsetof(Message, bcc), read_addresses },

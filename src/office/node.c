@@ -131,6 +131,7 @@ static bool read_scalar(Parser *parser, Node *node, const yaml_event_t *event)
 			      "YAML tags are not allowed; quote a value that starts with !");
 	if (strlen(value) != event->data.scalar.length)
 		return refuse(parser, event->start_mark, "a value holds a NUL character");
+	node->is_quoted = !is_plain;
 	if (!is_plain || (*value && !g_str_equal(value, "~") && !g_str_equal(value, "null")))
 		node->text = g_strdup(value);
 	return true;

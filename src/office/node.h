@@ -10,9 +10,10 @@ typedef enum {
 
 typedef struct {
 	NodeKind kind;
-	unsigned line;	  /* of its key, in a map */
-	char *key;	  /* NULL outside a map */
-	char *text;	  /* NODE_TEXT; NULL for an empty value */
+	unsigned line; /* of its key, in a map */
+	char *key;     /* NULL outside a map */
+	char *text;    /* NODE_TEXT; NULL for an empty value */
+	bool is_quoted;
 	GPtrArray *items; /* of Node; empty for NODE_TEXT */
 } Node;
 

@@ -3,6 +3,7 @@
 #include "office/channels.h"
 #include "office/link.h"
 #include "office/people.h"
+#include "office/reach.h"
 
 G_GNUC_PRINTF(3, 4)
 static void add(json_t *powers, const char *heading, const char *format, ...)
@@ -37,16 +38,20 @@ static void add_effects(json_t *powers, const Component *component)
 {
 	if (component->tier == TIER_READ)
 		return;
-	add_each(powers, "proposes", component->writes);
+	add_each(powers, reach_pushes(component) ? "changes" : "proposes", component->writes);
 	for (guint i = 0; i < component->channels->len; i++) {
 		const Channel *channel = component->channels->pdata[i];
 		g_autofree char *place = channel_describe(channel);
 
-		add(powers, "drafts", "messages for %s (%s)%s", channel->name, place,
-		    channel->two_step ? ", which you flag yourself" : "");
+		add(powers, "drafts", "%s for %s (%s)%s",
+		    json_object_size(channel->actions) ? "actions" : "messages", channel->name,
+		    place, channel->two_step ? ", which you flag yourself" : "");
 	}
-	for (char **name = component->secrets; *name && !component->simulate; name++)
-		add(powers, "holds", "the secret %s: arming is its only gate", *name);
+
+	g_autoptr(json_t) reach = component->simulate ? NULL : reach_list(component);
+
+	json_each (each, reach)
+		add(powers, "unattended", "%s", json_get_text(each, "text"));
 }
 
 json_t *powers_list(const Component *component)
@@ -65,6 +70,9 @@ json_t *powers_list(const Component *component)
 	if (component->host)
 		add(powers, "runs", "on the host %s", component->host);
 	add_triggers(powers, component);
+	if (component->repo)
+		add(powers, "works on", "%s (%s), not the office", component->repo->name,
+		    component->repo->place);
 	add_each(powers, "reads", component->reads);
 	if (component->tier == TIER_READ)
 		add_each(powers, "reads", component->writes);
@@ -104,6 +112,11 @@ json_t *powers_of_office(const Rules *rules)
 	}
 	json_array_append_new(lines, json_sprintf("office: takes approval: %s as proof",
 						  approval_names[rules->approval]));
+	json_each (entry, rules->forbidden) {
+		g_autofree char *text = json_line(entry);
+
+		json_array_append_new(lines, json_sprintf("office: forbids %s", text));
+	}
 	if (forge)
 		json_array_append_new(lines, json_sprintf("office: trusts the forge at %s", forge));
 	if (json_get_text(rules->link, "remote"))

@@ -1,12 +1,19 @@
 #include "office/rules.h"
 
+#include "base/clock.h"
 #include "base/text.h"
+#include "office/forbidden.h"
 #include "office/link.h"
 #include "office/pattern.h"
 #include "office/people.h"
 #include "repo/branch.h"
 
 #include <string.h>
+
+enum {
+	RUNS_KEPT = 90 * DAY,
+	TRANSCRIPTS_KEPT = 30 * DAY,
+};
 
 GStrv rules_patterns(const Files *files, const Fields *fields, const char *key)
 {
@@ -33,14 +40,27 @@ GStrv rules_patterns(const Files *files, const Fields *fields, const char *key)
 static void read_branch(Rules *rules, const Fields *fields)
 {
 	const char *branch = field_peek(fields, "branch");
-	int valid = 0;
 
-	if (branch &&
-	    (git_branch_name_is_valid(&valid, branch) < 0 || !valid || branch_is_reeves(branch))) {
+	if (branch && !branch_may_be_named(branch)) {
 		field_problem(fields, "branch", "\"%s\" cannot be the trusted branch", branch);
 		branch = NULL;
 	}
 	rules->branch = g_strdup(branch ? branch : "main");
+}
+
+static void read_retention(Rules *rules, const Fields *office)
+{
+	Fields fields = fields_at(office, node_get(office->map, "retention"));
+
+	fields_allow(&fields, WORDS("runs", "transcripts"), NULL);
+	rules->runs_kept = field_duration(&fields, "runs", RUNS_KEPT);
+	rules->transcripts_kept =
+		field_duration(&fields, "transcripts", MIN(rules->runs_kept, TRANSCRIPTS_KEPT));
+	if (MIN(rules->runs_kept, rules->transcripts_kept) < DAY)
+		field_problem(&fields, NULL, "retention is applied once a day; write 1d or more");
+	else if (rules->transcripts_kept > rules->runs_kept)
+		field_problem(&fields, "transcripts",
+			      "a transcript goes with its run, so set runs to as long or longer");
 }
 
 static void read_alarms(Rules *rules, const Node *alarms)
@@ -55,7 +75,10 @@ static void read_alarms(Rules *rules, const Node *alarms)
 	const Channel *channel =
 		name ? catalog_use(rules->channels, name, &fields, "channel", NULL) : NULL;
 
-	if (channel && channel_is_mail(channel) && !rules->owner_email)
+	if (channel && channel->kind == CHANNEL_ISSUES)
+		field_problem(&fields, "channel",
+			      "%s carries only actions, so alarms cannot take it", name);
+	else if (channel && channel_is_mail(channel) && !rules->owner_email)
 		field_problem(&fields, "channel", "alarms by mail need the owner's email; add it");
 	else
 		rules->alarm_channel = channel;
@@ -77,9 +100,10 @@ Rules *rules_load(const Files *files)
 		field_problem(&fields, NULL, "the file is missing; reeve init makes one");
 	fields_allow(&fields,
 		     WORDS("branch", "timezone", "people", "approval", "alarms", "public", "forge",
-			   "remote"),
+			   "remote", "retention"),
 		     WORDS("profiles", "budget"));
 	read_branch(rules, &fields);
+	read_retention(rules, &fields);
 	rules->link = link_parse(&fields);
 	people_read(rules, &fields);
 	rules->zone = field_zone(&fields, "timezone", utc);
@@ -87,6 +111,8 @@ Rules *rules_load(const Files *files)
 	rules->models = catalog_load(&model_kind, files, NULL);
 	rules->sources = catalog_load(&source_kind, files, NULL);
 	rules->channels = catalog_load(&channel_kind, files, rules->owner_email);
+	rules->forbidden_problems = problems_new();
+	rules->forbidden = forbidden_load(rules, rules->forbidden_problems);
 	read_alarms(rules, node_get(root, "alarms"));
 	return rules;
 }
@@ -98,6 +124,8 @@ void rules_free(Rules *rules)
 	catalog_free(rules->channels);
 	g_ptr_array_unref(rules->problems);
 	g_ptr_array_unref(rules->alarm_problems);
+	g_ptr_array_unref(rules->forbidden_problems);
+	json_decref(rules->forbidden);
 	g_time_zone_unref(rules->zone);
 	json_decref(rules->people);
 	json_decref(rules->link);

@@ -27,11 +27,15 @@ typedef struct {
 	GStrv public;		   /* patterns */
 	GPtrArray *problems;	   /* with office.yaml: these stop everything */
 
+	gint64 runs_kept, transcripts_kept; /* seconds */
+
 	const Channel *alarm_channel; /* NULL when there is no usable route */
 	char *ping;
 	GPtrArray *alarm_problems; /* with the route, which stop nothing else */
 
 	Catalog *models, *sources, *channels;
+	json_t *forbidden;
+	GPtrArray *forbidden_problems; /* these stop every execute component */
 } Rules;
 
 /* Borrows what `files` points to. */

@@ -23,14 +23,14 @@ static void add_unknown(GPtrArray *problems, const char *path, const char *noun,
 
 static void survey_policies(const Files *files, GPtrArray *problems)
 {
-	const char *const *known =
-		WORDS("office.yaml", "models.yaml", "sources.yaml", "channels.yaml");
+	const char *const *known = WORDS("office.yaml", "models.yaml", "sources.yaml",
+					 "channels.yaml", "forbidden.yaml");
 	g_auto(GStrv) names = files_list(files, "policies");
 
 	for (char **name = names; *name; name++) {
 		g_autofree char *path = g_strconcat("policies/", *name, NULL);
 
-		if (g_strv_contains(WORDS("forbidden.yaml", "grants.yaml", "rooms.yaml"), *name)) {
+		if (g_strv_contains(WORDS("grants.yaml", "rooms.yaml"), *name)) {
 			g_autoptr(Node) root = files_yaml(files, path, problems);
 
 			if (root && (root->text || root->items->len))
@@ -130,6 +130,7 @@ GPtrArray *survey_office(const Rules *rules)
 
 	problems_extend(problems, rules->problems);
 	problems_extend(problems, rules->alarm_problems);
+	problems_extend(problems, rules->forbidden_problems);
 	catalog_list_problems(rules->models, problems);
 	catalog_list_problems(rules->sources, problems);
 	catalog_list_problems(rules->channels, problems);
@@ -160,6 +161,12 @@ static void survey_idle_switch(const Files *files, const Component *component, G
 {
 	g_autofree char *path = g_strconcat("arm/", component->name, NULL);
 
+	if (component->tier == TIER_EXECUTE && component->simulate &&
+	    files_kind(files, path) != PATH_ABSENT)
+		problems_add(
+			problems, path, 1,
+			"%s has simulate: true, so this file does nothing; remove one of the two",
+			component->name);
 	if (component->tier != TIER_EXECUTE && !component->problems->len &&
 	    files_kind(files, path) != PATH_ABSENT)
 		problems_add(problems, path, 1,

@@ -7,4 +7,4 @@
 /* {"untrusted": [why], "sensitive": [why], "outbound": [why]} */
 json_t *triangle_sides(const Component *component, const Rules *rules);
 /* Adds a problem for each power that a component of this kind may not have. */
-void triangle_check(const Component *component, const Fields *fields);
+void triangle_check(const Component *component, const Rules *rules, const Fields *fields);

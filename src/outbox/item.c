@@ -2,6 +2,7 @@
 
 #include "outbox/arrival.h"
 #include "outbox/journal.h"
+#include "outbox/pace.h"
 
 enum {
 	FIRST_RETRY = MINUTE,
@@ -19,6 +20,7 @@ typedef struct {
 	json_t *verdicts;
 	bool sender_is_alive;
 	const GError *trouble;
+	json_t *rooms;		  /* a channel's name to how many more its rate allows */
 	GHashTable *fingerprints; /* of the flagged items so far, to their ids */
 } Listing;
 
@@ -150,6 +152,30 @@ static bool check_approval(const Listing *listing, const Item *item, const json_
 	return released || check_original(listing, item, why);
 }
 
+static bool apply_rate(const Listing *listing, Item *item, GError **why)
+{
+	const Channel *channel = item->channel;
+	json_t *pace = json_object_get(listing->rooms, channel->name);
+	gint64 room, next;
+
+	if (!channel->rate || item->message->not_before > clock_now())
+		return true;
+	if (!pace) {
+		if (!pace_room(&room, &next, listing->snapshot->office->store, channel, why))
+			return false;
+		pace = json_pack("{s:I, s:I}", "room", (json_int_t)room, "next", (json_int_t)next);
+		json_object_set_new(listing->rooms, channel->name, pace);
+	}
+	item->is_paced = json_get_int(pace, "room") <= 0;
+	json_set_int(pace, "room", json_get_int(pace, "room") - 1);
+	if (item->is_paced) {
+		item->next_try = MAX(item->next_try, json_get_int(pace, "next"));
+		error_set(why, ERROR_BUSY, "it waits for the rate of the channel %s",
+			  channel->name);
+	}
+	return true;
+}
+
 static ItemState judge_unsent(const Listing *listing, Item *item, const json_t *row, GError **why)
 {
 	git_oid origin = repo_parse_id(json_get_text(row, "origin"));
@@ -178,7 +204,7 @@ static ItemState judge_unsent(const Listing *listing, Item *item, const json_t *
 	if (json_says(row, "state", "deferred") && json_get_int(row, "at") <= clock_now())
 		item->next_try = json_get_int(row, "at") +
 				 clock_backoff(json_get_int(row, "tries"), FIRST_RETRY, LAST_RETRY);
-	return ITEM_FLAGGED;
+	return apply_rate(listing, item, why) ? ITEM_FLAGGED : ITEM_HELD;
 }
 
 static ItemState judge_sent(const Listing *listing, Item *item, const json_t *row, GError **why)
@@ -254,7 +280,9 @@ GPtrArray *items_list(const Snapshot *snapshot, bool all, GError **trouble, GErr
 				 " blob != ledger_blob) ORDER BY id");
 	g_autoptr(json_t) verdicts = rows ? journal_verdicts(office, error) : NULL;
 	g_autoptr(GHashTable) fingerprints = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(json_t) rooms = json_object();
 	Listing listing = { .snapshot = snapshot,
+			    .rooms = rooms,
 			    .verdicts = verdicts,
 			    .sender_is_alive = sender_was_alive || (lock && file_is_locked(lock)),
 			    .trouble = *trouble,
@@ -274,7 +302,7 @@ bool item_is_due(const Item *item, bool patient)
 {
 	gint64 now = clock_now();
 
-	return item->state == ITEM_FLAGGED && item->message->not_before <= now &&
+	return item->state == ITEM_FLAGGED && !item->is_paced && item->message->not_before <= now &&
 	       (!patient || item->next_try <= now);
 }
 

@@ -21,6 +21,7 @@ typedef struct {
 	ItemState state;
 	char *reason;	 /* may be NULL */
 	bool is_pending; /* held only until the forge has spoken */
+	bool is_paced;	 /* its channel's rate keeps it back until `next_try` */
 	bool releasable; /* by `reeve outbox retry` */
 	bool hides_hold; /* failed or unknown, and changed since into content that is held */
 	bool reused;	 /* a new message under an id that was sent */

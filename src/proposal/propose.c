@@ -50,9 +50,11 @@ static char *commit_message(const Origin *origin, const Finding *finding, const 
 		g_string_printf(message, "%s\n\n", title);
 	if (!text_is_blank(finding->grounds))
 		add_grounds(message, finding->grounds);
-	g_string_append_printf(
-		message, TRAILER_PROPOSAL ": %s\nReeve-Run: %s\nReeve-Rules: %s\nReeve-Model: %s\n",
-		json_get_text(proposal, "id"), origin->run, HEX(&origin->rules), model);
+	if (json_get_text(proposal, "id"))
+		g_string_append_printf(message, TRAILER_PROPOSAL ": %s\n",
+				       json_get_text(proposal, "id"));
+	g_string_append_printf(message, "Reeve-Run: %s\nReeve-Rules: %s\nReeve-Model: %s\n",
+			       origin->run, HEX(&origin->rules), model);
 	return g_string_free(message, false);
 }
 
@@ -70,9 +72,9 @@ static char *defuse(const char *message)
 static bool write_tree(git_oid *out, git_repository *repo, const Origin *origin,
 		       const Finding *finding, const char *id, GError **error)
 {
-	g_autoptr(git_tree) base = tree_open(repo, &origin->rules, error);
+	g_autoptr(git_tree) base = tree_open(repo, &origin->base, error);
 	g_autoptr(GPtrArray) item = changes_new();
-	g_autofree char *path = g_strdup_printf("outbox/%s.txt", id);
+	g_autofree char *path = id ? g_strdup_printf("outbox/%s.txt", id) : NULL;
 	Entry old, entry;
 
 	if (!base)
@@ -90,23 +92,46 @@ static bool write_tree(git_oid *out, git_repository *repo, const Origin *origin,
 	return tree_apply(out, repo, base, item, error);
 }
 
+static bool write_commit(git_oid *out, Office *office, const Origin *origin, const Finding *finding,
+			 const json_t *proposal, GError **error)
+{
+	g_autofree char *plain = commit_message(origin, finding, proposal);
+	g_autofree char *message = office->link ? defuse(plain) : g_strdup(plain);
+	git_oid tree;
+
+	return write_tree(&tree, office->repo, origin, finding, json_get_text(proposal, "id"),
+			  error) &&
+	       repo_write_commit(out, office->repo, origin->agent, &tree, &origin->base, NULL,
+				 message, error);
+}
+
+bool propose_commit(git_oid *out, Office *office, const Origin *origin, const Finding *finding,
+		    GError **error)
+{
+	g_autofree char *title = text_line(finding->title, TITLE_LIMIT);
+	g_autoptr(json_t) nameless = json_pack("{s:s}", "title", title);
+
+	return write_commit(out, office, origin, finding, nameless, error);
+}
+
+char *propose_id(const char *agent, const Finding *finding)
+{
+	return text_hash(ID_DIGITS, agent, finding->identity, NULL);
+}
+
 static json_t *open_proposal(Office *office, const Origin *origin, const Finding *finding,
 			     const char *id, GError **error)
 {
 	g_autofree char *title = text_line(finding->title, TITLE_LIMIT);
 	g_autoptr(json_t) proposal =
 		json_pack("{s:s, s:s, s:s, s:s, s:s*, s:s*, s:I}", "id", id, "agent", origin->agent,
-			  "base", HEX(&origin->rules), "title", title, "key", finding->key, "item",
+			  "base", HEX(&origin->base), "title", title, "key", finding->key, "item",
 			  origin->item, "opened", (json_int_t)clock_now());
-	g_autofree char *plain = commit_message(origin, finding, proposal);
-	g_autofree char *message = office->link ? defuse(plain) : g_strdup(plain);
 	g_autofree char *branch = record_branch(proposal);
-	git_oid tree, head;
+	git_oid head;
 
 	/* The branch comes first: a record without one would read as a refusal. */
-	if (!write_tree(&tree, office->repo, origin, finding, id, error) ||
-	    !repo_write_commit(&head, office->repo, origin->agent, &tree, &origin->rules, NULL,
-			       message, error) ||
+	if (!write_commit(&head, office, origin, finding, proposal, error) ||
 	    !branch_move(office->repo, branch, &(git_oid){ 0 }, &head, error))
 		return NULL;
 	json_set_text(proposal, "head", HEX(&head));
@@ -130,14 +155,14 @@ static bool may_recur(git_repository *repo, const json_t *earlier, const Origin 
 
 	g_autoptr(json_t) one = json_pack("[o]", json_deep_copy(earlier));
 
-	return landing_find(repo, one, &origin->rules, &base, NULL) &&
+	return landing_find(repo, one, &origin->base, &base, NULL) &&
 	       json_object_get(json_array_get(one, 0), "landed");
 }
 
 json_t *propose(Office *office, const Origin *origin, const Finding *finding, bool room,
 		GError **error)
 {
-	g_autofree char *id = text_hash(ID_DIGITS, origin->agent, finding->identity, NULL);
+	g_autofree char *id = propose_id(origin->agent, finding);
 	g_autoptr(json_t) latest = NULL;
 
 	/* Each return of a finding takes its id from the one before. */

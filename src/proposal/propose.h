@@ -12,6 +12,7 @@ typedef struct {
 	char *grounds;	    /* what it answers, or the report; quoted in the commit. May be NULL */
 	char *item_text;    /* a message's outbox file; or NULL, with... */
 	GPtrArray *changes; /* ...these, of Change */
+	bool is_unattended; /* it is applied, and not proposed */
 } Finding;
 
 void finding_free(Finding *finding);
@@ -19,7 +20,8 @@ void finding_free(Finding *finding);
 typedef struct {
 	const char *agent, *run;
 	const char *model, *item; /* may be NULL */
-	git_oid rules;		  /* the commit that the run saw, and the proposal's parent */
+	git_oid rules;		  /* the office's commit that the run saw */
+	git_oid base;		  /* the proposal's parent */
 } Origin;
 
 /* Opens a proposal unless the finding is known already. Returns the proposal, with "new" set if
@@ -30,3 +32,10 @@ json_t *propose(Office *office, const Origin *origin, const Finding *finding, bo
  * Leaves *out NULL when there is none to withdraw. */
 bool propose_withdraw(json_t **out, Office *office, const char *agent, const char *name,
 		      GError **error);
+
+/* The id that the finding first gets. */
+char *propose_id(const char *agent, const Finding *finding);
+
+/* The same commit as a proposal's, on no branch, for a change that is pushed. */
+bool propose_commit(git_oid *out, Office *office, const Origin *origin, const Finding *finding,
+		    GError **error);

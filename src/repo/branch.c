@@ -165,3 +165,10 @@ bool branch_set_in_mirror(git_repository *mirror, const char *space, const char 
 	return result == 0 || result == GIT_ENOTFOUND ||
 	       repo_fail(error, "write %s in the mirror", full);
 }
+
+bool branch_may_be_named(const char *name)
+{
+	int valid = 0;
+
+	return git_branch_name_is_valid(&valid, name) == 0 && valid && !branch_is_reeves(name);
+}

@@ -31,3 +31,5 @@ bool branch_is_reeves(const char *name);
 bool branch_set_in_mirror(git_repository *mirror, const char *space, const char *name,
 			  const git_oid *to, GError **error);
 #define BRANCH_MIRROR_NAME "mirror.git"
+/* Whether rules may name it as a branch for people: valid, and none of Reeve's own. */
+bool branch_may_be_named(const char *name);

@@ -143,19 +143,10 @@ static bool publish(git_repository *repo, const PersonCommit *commit, const git_
 		    GError **error)
 {
 	g_autofree char *refspec = g_strconcat(HEX(id), ":" BRANCH_LOCAL, commit->branch, NULL);
-	const char *copy[] = { "-c",
-			       "protocol.version=2",
-			       "fetch",
-			       "-q",
-			       "--no-write-fetch-head",
-			       "--no-tags",
-			       commit->mirror ? git_repository_path(commit->mirror) : NULL,
-			       HEX(id),
-			       NULL };
+
 	git_oid local;
 
-	if ((commit->mirror && !git(top_of(repo), copy, error)) ||
-	    !person_push(repo, commit->remote, refspec, error))
+	if (!person_push(repo, commit->remote, refspec, error))
 		return fail_prefix(error, "git could not push to %s: ", commit->remote);
 	if (branch_tip(&local, repo, BRANCH_LOCAL, commit->branch, NULL) &&
 	    repo_contains(repo, id, &local))
@@ -170,6 +161,19 @@ bool person_commit(git_oid *out, git_repository *repo, const PersonCommit *commi
 	if (!id)
 		return fail_prefix(error, "git could not commit: ");
 	*out = repo_parse_id(id);
+
+	const char *copy[] = { "-c",
+			       "protocol.version=2",
+			       "fetch",
+			       "-q",
+			       "--no-write-fetch-head",
+			       "--no-tags",
+			       commit->mirror ? git_repository_path(commit->mirror) : NULL,
+			       id,
+			       NULL };
+
+	if (commit->mirror && !git(top_of(repo), copy, error))
+		return fail_prefix(error, "git could not copy the commit: ");
 	return commit->remote ? publish(repo, commit, out, error)
 			      : move_branch(repo, commit, commit->tip, id, error);
 }

@@ -1,10 +1,13 @@
 #include "run/apply.h"
 
+#include "office/reach.h"
+#include "outbox/ledger.h"
 #include "proposal/propose.h"
 #include "proposal/record.h"
 #include "proposal/settle.h"
 #include "run/finding.h"
 #include "run/runlog.h"
+#include "run/unattended.h"
 #include "trust/arming.h"
 #include "trust/sync.h"
 
@@ -36,6 +39,13 @@ static bool may_act(Applying *applying, GError **error)
 	return stop == STOP_NONE;
 }
 
+static bool works_alike(const Component *then, const Component *now)
+{
+	return g_strcmp0(then->repo ? then->repo->place : NULL,
+			 now->repo ? now->repo->place : NULL) == 0 &&
+	       g_strcmp0(then->push, now->push) == 0 && reach_pushes(then) == reach_pushes(now);
+}
+
 /* A power that was taken away during the run is gone for this run too. */
 static bool gate_again(Applying *applying, const Harvest *harvest, GError **error)
 {
@@ -48,6 +58,8 @@ static bool gate_again(Applying *applying, const Harvest *harvest, GError **erro
 
 	if (component && component->simulate)
 		error_set(error, ERROR_INVALID, "it has simulate: true now");
+	else if (component && !works_alike(applying->run->component, component))
+		error_set(error, ERROR_INVALID, "its repo: or push: is not what it was");
 	else if (component && component_check_ready(component, error) &&
 		 harvest_gate(harvest, component, error))
 		return true;
@@ -66,13 +78,13 @@ static void note_effect(Applying *applying, const json_t *proposal, bool is_new)
 					json_get_text(proposal, "title"), "new", is_new));
 }
 
-static bool withdraw_all(Applying *applying, const Harvest *harvest, GError **error)
+static bool withdraw_all(Applying *applying, Office *office, const Harvest *harvest, GError **error)
 {
 	json_each (name, harvest->withdrawn) {
 		g_autoptr(json_t) proposal = NULL;
 
 		if (!may_act(applying, error) ||
-		    !propose_withdraw(&proposal, applying->office, applying->run->component->name,
+		    !propose_withdraw(&proposal, office, applying->run->component->name,
 				      json_string_value(name), error))
 			return false;
 		if (proposal)
@@ -81,23 +93,58 @@ static bool withdraw_all(Applying *applying, const Harvest *harvest, GError **er
 	return true;
 }
 
-static bool propose_all(Applying *applying, const GPtrArray *findings, GError **error)
+static Origin origin_in(const Run *run, const Office *office)
+{
+	return (Origin){ .agent = run->component->name,
+			 .run = json_get_text(run->record, "id"),
+			 .model = json_get_text(run->record, "model"),
+			 .item = json_get_text(run->record, "item"),
+			 .rules = run->snapshot->tip,
+			 .base = office->source ? run->ground->base : run->snapshot->tip };
+}
+
+static bool belongs_in(const Run *run, const Finding *finding, const Office *office)
+{
+	return !finding->is_unattended &&
+	       office == (finding->changes ? run->ground->office : run->snapshot->office);
+}
+
+/* An action that was performed before it was forbidden has spent its id. */
+static bool was_performed(Applying *applying, const Finding *finding)
+{
+	g_autofree char *id = propose_id(applying->run->component->name, finding),
+			*hash = ledger_hash(id);
+	g_autoptr(json_t) rows =
+		store_rows(applying->office->store, NULL,
+			   "SELECT 1 FROM items WHERE hash = ? AND state = 'sent' AND NOT EXISTS"
+			   " (SELECT 1 FROM proposals WHERE id = ?)",
+			   TEXT(hash), TEXT(id));
+
+	if (json_array_size(rows))
+		json_array_append_new(applying->effects,
+				      json_pack("{s:s, s:s, s:o, s:b}", "id", id, "state", "done",
+						"title", json_text(finding->title), "new", false));
+	return json_array_size(rows) > 0;
+}
+
+static bool propose_all(Applying *applying, Office *office, const GPtrArray *findings,
+			GError **error)
 {
 	const Run *run = applying->run;
-	Origin origin = { .agent = run->component->name,
-			  .run = json_get_text(run->record, "id"),
-			  .model = json_get_text(run->record, "model"),
-			  .item = json_get_text(run->record, "item"),
-			  .rules = run->snapshot->tip };
+	Origin origin = origin_in(run, office);
 	gint64 room;
 
-	if (!apply_room(&room, applying->office->store, run->component, error))
+	if (!apply_room(&room, office->store, run->component, error))
 		return false;
 	for (guint i = 0; i < findings->len; i++) {
-		g_autoptr(json_t) proposal = may_act(applying, error)
-						     ? propose(applying->office, &origin,
-							       findings->pdata[i], room > 0, error)
-						     : NULL;
+		if (!belongs_in(run, findings->pdata[i], office) ||
+		    was_performed(applying, findings->pdata[i]))
+			continue;
+
+		g_autoptr(json_t) proposal =
+			may_act(applying, error)
+				? propose(office, &origin, findings->pdata[i], room > 0, error)
+				: NULL;
 		bool is_new = json_object_get(proposal, "new");
 
 		if (!proposal)
@@ -108,6 +155,41 @@ static bool propose_all(Applying *applying, const GPtrArray *findings, GError **
 	return true;
 }
 
+static bool propose_in(Applying *applying, Office *office, const Harvest *harvest,
+		       const GPtrArray *findings, GError **error)
+{
+	bool has_work = json_array_size(harvest->withdrawn);
+
+	for (guint i = 0; i < findings->len; i++)
+		has_work = has_work || belongs_in(applying->run, findings->pdata[i], office);
+	if (!has_work)
+		return true;
+
+	g_auto(Fd) lock = record_lock(office, error);
+
+	if (lock < 0 || !may_act(applying, error) || !gate_again(applying, harvest, error) ||
+	    !settle_record(office, applying->run->component->name, error) ||
+	    !withdraw_all(applying, office, harvest, error) ||
+	    !propose_all(applying, office, findings, error))
+		return false;
+	/* A proposal that nobody can see is not made yet. */
+	file_close(&lock);
+	return sync_step(office, SYNC_PUSH_PROPOSALS, error);
+}
+
+static bool push_if_due(Applying *applying, const Harvest *harvest, const GPtrArray *findings,
+			GError **error)
+{
+	const Finding *last = findings->len ? findings->pdata[findings->len - 1] : NULL;
+	Origin origin = origin_in(applying->run, applying->run->ground->office);
+
+	return !last || !last->changes || !last->is_unattended ||
+	       (sync_step(applying->office, SYNC_FETCH, error) && may_act(applying, error) &&
+		gate_again(applying, harvest, error) &&
+		unattended_push(applying->effects, applying->run, &origin, last, error));
+}
+
+/* Proposals first: they still reach the owner if an action then fails. */
 static bool apply_for_real(Applying *applying, const Harvest *harvest, GError **error)
 {
 	const Run *run = applying->run;
@@ -115,20 +197,14 @@ static bool apply_for_real(Applying *applying, const Harvest *harvest, GError **
 	if (harvest_is_empty(harvest) && !json_array_size(harvest->withdrawn))
 		return true;
 
-	g_auto(Fd) lock = record_lock(applying->office, error);
+	g_autoptr(GPtrArray) findings =
+		gate_again(applying, harvest, error) ? findings_make(run, harvest, error) : NULL;
 
-	if (lock < 0 || !may_act(applying, error) || !gate_again(applying, harvest, error) ||
-	    !settle_record(applying->office, run->component->name, error) ||
-	    !withdraw_all(applying, harvest, error))
-		return false;
-
-	g_autoptr(GPtrArray) findings = findings_make(run, harvest, error);
-
-	if (!findings || !propose_all(applying, findings, error))
-		return false;
-	/* A proposal that nobody can see is not made yet. */
-	file_close(&lock);
-	return sync_step(applying->office, SYNC_PUSH_PROPOSALS, error);
+	return findings && propose_in(applying, applying->office, harvest, findings, error) &&
+	       (!run->ground->guest ||
+		propose_in(applying, run->ground->guest, harvest, findings, error)) &&
+	       push_if_due(applying, harvest, findings, error) &&
+	       unattended_act(applying->effects, &applying->failure, run, findings, error);
 }
 
 static bool simulate(Applying *applying, const Harvest *harvest, GError **error)
@@ -141,9 +217,14 @@ static bool simulate(Applying *applying, const Harvest *harvest, GError **error)
 	for (guint i = 0; findings && i < findings->len; i++) {
 		const Finding *finding = findings->pdata[i];
 
-		json_array_append_new(applying->effects,
-				      json_pack("{s:o, s:o}", "title", json_text(finding->title),
-						"text", json_text(finding->item_text)));
+		json_array_append_new(
+			applying->effects,
+			json_pack("{s:o, s:o, s:s}", "title", json_text(finding->title), "text",
+				  json_text(finding->is_unattended ? NULL : finding->item_text),
+				  "state",
+				  !finding->is_unattended ? "open"
+				  : finding->changes	  ? "pushed"
+							  : "performed"));
 	}
 	return findings != NULL;
 }

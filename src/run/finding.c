@@ -1,6 +1,7 @@
 #include "run/finding.h"
 
 #include "base/text.h"
+#include "office/action.h"
 #include "proposal/propose.h"
 #include "repo/merge.h"
 #include "sandbox/desk.h"
@@ -56,6 +57,37 @@ static void add_message(GPtrArray *findings, const Run *run, const Message *draf
 	}
 }
 
+static void route(Finding *finding, const Run *run, const Effect *effect)
+{
+	const char *why = NULL;
+
+	finding->is_unattended = gate_lets_act(run->component, effect, &why);
+	if (why) {
+		g_autofree char *grounds = finding->grounds;
+
+		finding->grounds =
+			g_strdup_printf("Never unattended: %s\n\n%s", why, grounds ? grounds : "");
+	}
+}
+
+/* One item can call for several, so without a key it is known by both. */
+static void add_action(GPtrArray *findings, const Run *run, const Draft *draft)
+{
+	Finding *finding = add_finding(findings, run, "action", draft->message->key);
+	g_autofree char *content = message_fingerprint(draft->message, draft->message->channel);
+	g_autofree char *item = finding->key ? NULL : g_steal_pointer(&finding->identity);
+	Message message = *draft->message;
+
+	route(finding, run, &(Effect){ .kind = EFFECT_ACTION, .message = draft->message });
+	if (!finding->is_unattended &&
+	    !component_channel(run->component, message.channel)->two_step)
+		message.approved = FLAG_TRUE;
+	finding->item_text = message_format(&message);
+	finding->title = action_describe(&message);
+	if (!finding->key)
+		finding->identity = g_strjoin(" ", "action", content, item, NULL);
+}
+
 static bool store_edit(GPtrArray *changes, git_repository *repo, const Edit *edit, GError **error)
 {
 	Entry entry = { 0 };
@@ -86,7 +118,7 @@ static char *identify_changes(git_repository *repo, const GPtrArray *changes, GE
 
 static bool add_change(GPtrArray *findings, const Run *run, const Harvest *harvest, GError **error)
 {
-	git_repository *repo = run->snapshot->office->repo;
+	git_repository *repo = run->ground->office->repo;
 	Finding *finding =
 		add_finding(findings, run, "change", json_get_text(harvest->change, "key"));
 	const char *first = ((Edit *)harvest->edits->pdata[0])->path;
@@ -97,6 +129,11 @@ static bool add_change(GPtrArray *findings, const Run *run, const Harvest *harve
 	else if (!finding->title)
 		finding->title =
 			g_strdup_printf("Change %s and %u more", first, harvest->edits->len - 1);
+	/* Another repository may have other readers than the office, so a mail is not quoted there.
+	 */
+	if (run->ground->guest)
+		g_clear_pointer(&finding->grounds, g_free);
+	route(finding, run, &(Effect){ .kind = EFFECT_CHANGE, .path = first });
 	finding->changes = changes_new();
 	if (run_is_simulated(run))
 		return true;
@@ -113,8 +150,13 @@ GPtrArray *findings_make(const Run *run, const Harvest *harvest, GError **error)
 	g_autoptr(GPtrArray) findings =
 		g_ptr_array_new_with_free_func((GDestroyNotify)finding_free);
 
+	/* Messages first: one with no key is known by its place among them. */
 	for (guint i = 0; i < harvest->drafts->len; i++)
-		add_message(findings, run, ((Draft *)harvest->drafts->pdata[i])->message);
+		if (((Draft *)harvest->drafts->pdata[i])->kind == EFFECT_MESSAGE)
+			add_message(findings, run, ((Draft *)harvest->drafts->pdata[i])->message);
+	for (guint i = 0; i < harvest->drafts->len; i++)
+		if (((Draft *)harvest->drafts->pdata[i])->kind == EFFECT_ACTION)
+			add_action(findings, run, harvest->drafts->pdata[i]);
 	if (harvest->edits->len && !add_change(findings, run, harvest, error))
 		return NULL;
 	return g_steal_pointer(&findings);

@@ -3,6 +3,7 @@
 #include "base/secret.h"
 #include "base/text.h"
 #include "gate/gate.h"
+#include "office/action.h"
 #include "office/pattern.h"
 #include "sandbox/desk.h"
 
@@ -61,7 +62,8 @@ static bool pin_attachments(const Run *run, const Draft *draft, GError **error)
 		Attachment *attachment = draft->message->attachments->pdata[i];
 		Entry entry = { 0 };
 
-		if (pattern_matches((const char **)run->visible, attachment->path) &&
+		if (!run->ground->guest &&
+		    pattern_matches((const char **)run->visible, attachment->path) &&
 		    !tree_find(&entry, run->snapshot->tree, attachment->path, error))
 			return false;
 		if (!entry_is_file(&entry) ||
@@ -76,17 +78,63 @@ static bool pin_attachments(const Run *run, const Draft *draft, GError **error)
 	return true;
 }
 
-static bool read_draft(Harvest *harvest, const Run *run, const char *path, GBytes *content,
-		       GError **error)
+/* The parameters get their one spelling, so that the same action is the same content. */
+static Message *parse_action(GBytes *content, const char *path, const Component *component,
+			     GError **error)
 {
-	Message *message = message_parse(content, path, run->component->zone, error);
+	g_autoptr(json_t) request = json_parse_bytes(content, path, error);
+	const char *name = NULL, *action = NULL, *key = NULL;
+	json_t *given = NULL;
+	json_error_t problem;
+
+	if (!request)
+		return NULL;
+	if (json_unpack_ex(request, &problem, JSON_STRICT, "{s:s, s:s, s?o, s?s}", "channel", &name,
+			   "action", &action, "params", &given, "key", &key) < 0) {
+		error_set(error, ERROR_INVALID,
+			  "%s must have channel, action, params and key, and no more: %s", path,
+			  problem.text);
+		return NULL;
+	}
+
+	const Channel *channel = component_channel(component, name);
+	g_autoptr(Message) message = message_new();
+
+	message->channel = g_strdup(name);
+	message->action = g_strdup(action);
+	message->key = g_strdup(key);
+	message->text = given ? json_dumps(given, JSON_ENCODE_ANY) : g_strdup("{}");
+
+	g_autoptr(json_t) params = channel ? action_read_params(channel, message, NULL) : NULL;
+
+	/* The gate says what is wrong with it. */
+	if (!params)
+		return g_steal_pointer(&message);
+
+	g_autofree char *line = json_dumps(params, JSON_SORT_KEYS);
+
+	g_free(message->text);
+	message->text = g_strconcat(line, "\n", NULL);
+
+	g_autofree char *text = message_format(message);
+	g_autoptr(GBytes) item = g_bytes_new(text, strlen(text));
+
+	return message_parse(item, path, component->zone, error);
+}
+
+static bool add_draft(Harvest *harvest, const Run *run, const char *path, EffectKind kind,
+		      GBytes *content, GError **error)
+{
+	Message *message = kind == EFFECT_ACTION
+				   ? parse_action(content, path, run->component, error)
+				   : message_parse(content, path, run->component->zone, error);
 
 	if (!message)
 		return false;
 
 	Draft *draft = g_new(Draft, 1);
 
-	*draft = (Draft){ .path = g_strdup(path), .message = message };
+	*draft = (Draft){ .kind = kind, .path = g_strdup(path), .message = message };
 	g_ptr_array_add(harvest->drafts, draft);
 	for (guint i = 0; message->key && i + 1 < harvest->drafts->len; i++) {
 		const Draft *other = harvest->drafts->pdata[i];
@@ -147,16 +195,15 @@ static bool read_file(Harvest *harvest, const Run *run, const char *name, GBytes
 		      GError **error)
 {
 	g_autofree char *path = g_strconcat("/out/", name, NULL);
-	const char *const *request = WORDS("actions/*.json", "tasks/*.json");
 
 	if (!check_no_secret(run, path, content, error))
 		return false;
 	if (pattern_matches(WORDS("messages/*.txt"), name))
-		return read_draft(harvest, run, path, content, error);
-	if (pattern_matches(request, name))
-		return gate_admits(run->component,
-				   &(Effect){ .kind = *name == 'a' ? EFFECT_ACTION : EFFECT_TASK,
-					      .path = path },
+		return add_draft(harvest, run, path, EFFECT_MESSAGE, content, error);
+	if (pattern_matches(WORDS("actions/*.json"), name))
+		return add_draft(harvest, run, path, EFFECT_ACTION, content, error);
+	if (pattern_matches(WORDS("tasks/*.json"), name))
+		return gate_admits(run->component, &(Effect){ .kind = EFFECT_TASK, .path = path },
 				   error);
 	if (g_str_equal(name, "metrics.json"))
 		return read_json(&harvest->metrics, path, content, is_metrics,
@@ -210,7 +257,7 @@ bool harvest_gate(const Harvest *harvest, const Component *component, GError **e
 	}
 	for (guint i = 0; i < harvest->drafts->len; i++) {
 		const Draft *draft = harvest->drafts->pdata[i];
-		Effect effect = { .kind = EFFECT_MESSAGE,
+		Effect effect = { .kind = draft->kind,
 				  .path = draft->path,
 				  .message = draft->message };
 
@@ -223,6 +270,12 @@ bool harvest_gate(const Harvest *harvest, const Component *component, GError **e
 			   error);
 }
 
+/* Actions are performed in this order, with 2.json before 10.json. */
+static int compare_drafts(const void *a, const void *b)
+{
+	return strverscmp((*(Draft *const *)a)->path, (*(Draft *const *)b)->path);
+}
+
 bool harvest_read(Harvest *out, const Run *run, const Leavings *leavings, GError **error)
 {
 	*out = (Harvest){ .edits = leavings->edits,
@@ -232,12 +285,13 @@ bool harvest_read(Harvest *out, const Run *run, const Leavings *leavings, GError
 	     node = g_tree_node_next(node))
 		if (!read_file(out, run, g_tree_node_key(node), g_tree_node_value(node), error))
 			return false;
+	g_ptr_array_sort(out->drafts, compare_drafts);
 	if (!harvest_gate(out, run->component, error))
 		return false;
 	for (guint i = 0; i < out->edits->len; i++) {
 		const Edit *edit = out->edits->pdata[i];
 
-		if (!check_fits_tree(run->snapshot->tree, edit, error) ||
+		if (!check_fits_tree(run->ground->tree, edit, error) ||
 		    !check_no_secret(run, edit->path, edit->content, error))
 			return false;
 	}

@@ -1,9 +1,12 @@
 /* Understanding what a run left, and putting each effect to the gate. Writes nothing. */
 #pragma once
 
+#include "gate/gate.h"
 #include "run/launch.h"
 
+/* A message, or an action. */
 typedef struct {
+	EffectKind kind;
 	char *path; /* in the sandbox */
 	Message *message;
 } Draft;

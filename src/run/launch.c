@@ -5,6 +5,7 @@
 #include "sandbox/gateway.h"
 #include "sandbox/sandbox.h"
 #include "sandbox/walk.h"
+#include "source/repository.h"
 
 enum {
 	OUT_FILES = 2000,
@@ -39,6 +40,14 @@ static GArray *list_mounts(const Run *run, GPtrArray *paths)
 
 	add_mount(mounts, MOUNT_WRITE, keep(paths, stage_path(run, "desk")), "/desk");
 	add_mount(mounts, MOUNT_READ, keep(paths, stage_path(run, "in")), "/in");
+	for (guint i = 0; i < run->component->sources->len; i++) {
+		const Source *source = run->component->sources->pdata[i];
+		g_autofree char *folder = g_build_filename(run->home, "in", source->name, NULL);
+
+		if (source->kind == SOURCE_GIT)
+			add_mount(mounts, MOUNT_READ, keep(paths, repository_tree_path(folder)),
+				  keep(paths, g_strconcat("/in/", source->name, "/tree", NULL)));
+	}
 	add_mount(mounts, MOUNT_READ, keep(paths, stage_path(run, "agent")), "/agent");
 	if (run->component->keep_scratch && !run->order->dry_run)
 		add_mount(mounts, MOUNT_WRITE, keep(paths, stage_path(run, "scratch")), "/scratch");
@@ -111,7 +120,7 @@ bool launch(Leavings *out, const Run *run, GError **error)
 {
 	g_autofree char *folder = stage_path(run, "desk");
 	g_autoptr(Desk) desk =
-		desk_prepare(folder, run->snapshot->tree, (const char **)run->visible, error);
+		desk_prepare(folder, run->ground->tree, (const char **)run->visible, error);
 	g_autoptr(Sandbox) sandbox = desk ? start_sandbox(run, error) : NULL;
 
 	/* Nothing has run yet, so no rule of the run's was broken. */

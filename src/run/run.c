@@ -20,6 +20,7 @@ enum {
 void run_clear(Run *run)
 {
 	json_decref(run->record);
+	g_clear_pointer(&run->ground, ground_free);
 	json_decref(run->parsed);
 	json_decref(run->secrets);
 	g_strfreev(run->visible);
@@ -187,6 +188,12 @@ static void pass_over(Run *run, const char *report)
 	json_object_set_new(run->record, "beat", json_true());
 }
 
+static bool find_ground(Run *run, GError **error)
+{
+	run->ground = ground_open(run->snapshot, run->component, error);
+	return run->ground != NULL;
+}
+
 void run_perform(Run *run)
 {
 	g_autoptr(GError) error = NULL;
@@ -201,7 +208,7 @@ void run_perform(Run *run)
 		judge_unread(run, error, OUTCOME_FAILED);
 	} else if (reason_to_skip(run)) {
 		pass_over(run, reason_to_skip(run));
-	} else if (!stage_sources(run, &error)) {
+	} else if (!stage_sources(run, &error) || !find_ground(run, &error)) {
 		runlog_set_outcome(run->record, OUTCOME_BLIND, error->message, error->message);
 	} else if (!stage_rest(run, &error)) {
 		runlog_set_outcome(run->record, OUTCOME_FAILED, error->message, error->message);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "office/component.h"
+#include "run/ground.h"
 #include "run/job.h"
 #include "run/wire.h"
 #include "source/listing.h"
@@ -18,6 +19,7 @@ typedef struct {
 	Listing *listing;      /* where that came from */
 
 	json_t *record;
+	Ground *ground;
 	json_t *parsed;	 /* that mail's fields; NULL for a row */
 	GStrv visible;	 /* the patterns that make up /desk */
 	json_t *secrets; /* name to value */

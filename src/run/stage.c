@@ -103,16 +103,29 @@ static bool write_input(const Run *run, const char *name, const json_t *value, G
 
 /* A title or a key may quote the mail that it answers, and one mail must not steer the answer to
  * another. A reason is the owner's own. */
-static json_t *load_history(const Run *run, GError **error)
+static json_t *history_in(const Office *office, const Run *run, GError **error)
 {
 	return store_rows(
-		run->snapshot->office->store, error,
+		office->store, error,
 		"SELECT id, state, iif(?2, NULL, key) AS key, iif(?2, NULL, title) AS title,"
 		" reason FROM proposals WHERE agent = ?1 AND state != 'withdrawn'"
 		" ORDER BY changed DESC LIMIT ?3",
 		TEXT(run->component->name),
 		NUMBER(run->component->each && run->component->has_model),
 		NUMBER(HISTORY_LIMIT + 1));
+}
+
+static json_t *load_history(const Run *run, GError **error)
+{
+	g_autoptr(json_t) history = history_in(run->ground->office, run, error);
+	g_autoptr(json_t) more = history && run->ground->guest
+					 ? history_in(run->snapshot->office, run, error)
+					 : NULL;
+
+	json_array_extend(history, more);
+	while (json_array_size(history) > HISTORY_LIMIT + 1)
+		json_array_remove(history, HISTORY_LIMIT + 1);
+	return more || !run->ground->guest ? g_steal_pointer(&history) : NULL;
 }
 
 static json_t *describe_item(const Run *run)

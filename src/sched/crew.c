@@ -14,6 +14,7 @@
 #define SENDER SWITCH_SENDER
 #define TELLER "the alarms"
 #define SYNC "the remote"
+#define GUESTS "other repositories"
 
 enum {
 	REST_MS = 60 * 1000,
@@ -28,7 +29,7 @@ struct Crew {
 	bool once, is_dismissed, is_well;
 	bool is_linked;
 	char *nudge;
-	bool wants_sync, wants_sender, wants_alarms, wants_ping;
+	bool wants_guests, wants_sync, wants_sender, wants_alarms, wants_ping;
 	GQueue waiting;
 	json_t *running;  /* name to pid */
 	json_t *resting;  /* name to when it may start again, so that a fault cannot spin */
@@ -102,6 +103,7 @@ void crew_assign(Crew *crew, const Plan *plan, const char *trouble)
 	for (guint i = 0; i < plan->jobs->len; i++)
 		if (may_start(crew, plan->jobs->pdata[i]))
 			g_queue_push_tail(&crew->waiting, g_strdup(plan->jobs->pdata[i]));
+	crew->wants_guests = plan->sync_guests && may_start(crew, GUESTS);
 	crew->wants_sender = plan->send && may_start(crew, SENDER);
 }
 
@@ -166,7 +168,10 @@ void crew_start(Crew *crew)
 	if (crew->wants_sender)
 		start(crew, SENDER,
 		      (const char *[]){ crew->reeve_send, "-C", crew->folder, "--items", NULL });
-	crew->wants_sender = false;
+	if (crew->wants_guests)
+		start(crew, GUESTS,
+		      (const char *[]){ crew->reeve_sync, "-C", crew->folder, SYNC_GUESTS, NULL });
+	crew->wants_sender = crew->wants_guests = false;
 	while (crew->jobs < crew->job_limit && crew->waiting.length) {
 		g_autofree char *name = g_queue_pop_head(&crew->waiting);
 
@@ -196,6 +201,12 @@ static bool note_end(Crew *crew, const char *name, int status)
 		if (is_trouble && !crew->is_dismissed)
 			print_error("%s", cause);
 		crew->is_well = status == 0;
+		return false;
+	}
+	/* If it keeps failing, those proposals raise the alarm for unread ones. */
+	if (g_str_equal(name, GUESTS)) {
+		rest(crew, name);
+		crew->wants_alarms |= crew->once;
 		return false;
 	}
 	/* Its failures are in the lease, where the alarms find them. */

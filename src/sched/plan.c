@@ -5,8 +5,10 @@
 #include "health/roster.h"
 #include "office/link.h"
 #include "office/switch.h"
+#include "outbox/copies.h"
 #include "outbox/item.h"
 #include "outbox/journal.h"
+#include "proposal/everywhere.h"
 #include "proposal/settle.h"
 #include "repo/branch.h"
 #include "run/cache.h"
@@ -20,6 +22,7 @@
 enum {
 	/* Nothing tells us when another process lets go of a lock. */
 	LOCK_RECHECK = 2,
+	GUEST_POLL = 2 * MINUTE,
 };
 
 void plan_clear(Plan *plan)
@@ -85,7 +88,11 @@ static bool plan_sender(Plan *plan, const Snapshot *snapshot, GError **error)
 		if (item->state == ITEM_FLAGGED)
 			wake_at(plan, MAX(item->message->not_before, item->next_try));
 	}
-	return items != NULL;
+
+	g_autoptr(json_t) copies = items ? copies_list(snapshot->office->store, true, error) : NULL;
+
+	plan->send = plan->send || json_array_size(copies);
+	return copies != NULL;
 }
 
 /* While a run is queued its lateness is being cured, which holds its alarm off for one grace. */
@@ -177,6 +184,18 @@ static bool settle_if_free(Plan *plan, Office *office, GError **error)
 	return error_is(local, ERROR_BUSY) || fail_with(error, &local);
 }
 
+static bool plan_guests(Plan *plan, const Snapshot *snapshot, GError **error)
+{
+	g_autoptr(GPtrArray) guests = everywhere_waiting(snapshot, error);
+
+	for (guint i = 0; guests && i < guests->len; i++) {
+		g_autoptr(json_t) lease = lease_read(((Office *)guests->pdata[i])->host);
+
+		plan->sync_guests |= ABS(clock_now() - json_get_int(lease, "read")) >= GUEST_POLL;
+	}
+	return guests != NULL;
+}
+
 bool plan_make(Plan *out, const char *folder, GError **error)
 {
 	g_autoptr(Office) office = office_open(folder, error);
@@ -204,6 +223,7 @@ bool plan_make(Plan *out, const char *folder, GError **error)
 		out->send = false;
 	}
 	return planned && pulse_publish(office, error) && approvals_publish(snapshot, error) &&
-	       settle_if_free(out, office, error) &&
-	       retention_apply(office->store, snapshot->rules, error) && cache_expire(office, error);
+	       plan_guests(out, snapshot, error) && settle_if_free(out, office, error) &&
+	       retention_apply(office->store, snapshot->rules, error) &&
+	       cache_expire(office, error);
 }

@@ -7,7 +7,8 @@
 typedef struct {
 	GPtrArray *jobs; /* the names of the components that are due and not running */
 	bool send;
-	gint64 wake; /* when time alone changes the plan, or 0 */
+	bool sync_guests; /* another repository has a proposal open, and has not been read lately */
+	gint64 wake;	  /* when time alone changes the plan, or 0 */
 	git_oid tip;
 	char *nudge;	  /* with a link: it differs once a hook or a push has called for a sync */
 	unsigned stopped; /* how many are disarmed or paused, which can change without a commit */

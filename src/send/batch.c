@@ -2,8 +2,11 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "outbox/copies.h"
 #include "outbox/journal.h"
+#include "outbox/pace.h"
 #include "repo/tree.h"
+#include "send/compose.h"
 #include "send/transport.h"
 #include "trust/sync.h"
 
@@ -48,6 +51,8 @@ static bool may_leave(void *data)
 
 	return !attempt->error && may_go_on(attempt->round) &&
 	       (!expires || expires > clock_now()) &&
+	       pace_note(attempt->journal->store, attempt->round->component, attempt->item->channel,
+			 &attempt->error) &&
 	       journal_begin(attempt->journal, attempt->item->hash, &attempt->error);
 }
 
@@ -104,6 +109,13 @@ static Delivery deliver(Attempt *attempt, GError **why)
 				    ? transport_deliver(transport, &parcel, why)
 				    : DELIVERY_REFUSED;
 
+	if (delivery == DELIVERY_SENT && item->channel->sent) {
+		g_autoptr(GBytes) copy =
+			compose_mail(&parcel, item->channel->from, COMPOSE_FOR_FILE);
+
+		copies_add(attempt->journal->store, item->id, item->channel->name, copy,
+			   &attempt->error);
+	}
 	drop_attachments(item->message);
 	if (delivery == DELIVERY_DOWN)
 		g_hash_table_insert(round->down, (void *)item->channel, g_strdup((*why)->message));
@@ -116,6 +128,8 @@ static bool send_item(Round *round, Journal *journal, const Item *item, GError *
 	g_autoptr(GError) why = NULL;
 	LedgerEvent receipt = receipts[deliver(&attempt, &why)];
 
+	if (attempt.error && receipt == LEDGER_SENT)
+		journal_end(journal, item->hash, receipt, NULL, NULL);
 	if (attempt.error)
 		return fail_with(error, &attempt.error);
 	if (receipt == LEDGER_DEFERRED && round->halted)

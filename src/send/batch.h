@@ -1,5 +1,6 @@
 /* Sends a batch at most once: claim in the ledger, journal each item, then receipts. */
 #pragma once
+#include "office/component.h"
 #include "outbox/item.h"
 #include "trust/arming.h"
 
@@ -8,6 +9,7 @@
 /* What lasts from one batch to the next, under one snapshot. */
 typedef struct {
 	const Snapshot *snapshot;
+	const Component *component; /* whose unattended actions these are, or NULL */
 	int lock;
 	Lookout *lookout;
 	const volatile sig_atomic_t *interrupted;

@@ -14,7 +14,7 @@ struct Transport {
 typedef Delivery Carrier(Transport *transport, const Parcel *parcel, GError **error);
 
 Carrier maildir_deliver, smtp_deliver, webhook_deliver, ntfy_deliver, slack_deliver,
-	telegram_deliver;
+	telegram_deliver, command_deliver, issues_deliver;
 
 void smtp_session_free(SmtpSession *session);
 
@@ -30,9 +30,13 @@ typedef struct {
 	const char *url;
 	const char *type; /* of the body */
 	const char *body;
-	const char *bearer; /* may be NULL, as may `header` */
+	const char *bearer; /* may be NULL, as may the rest */
 	const char *header;
+	const char *method;
 } Post;
 
 Delivery webhook_post(const Transport *transport, const Parcel *parcel, const Post *post,
 		      GError **error);
+
+/* {id, action, params, key} */
+char *webhook_action_body(const Parcel *parcel);

@@ -2,16 +2,19 @@
  * the office's trusted branch and the host's own files. With no option it sends what is due, then
  * tells of alarms, so that cron can run it by itself. */
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/print.h"
+#include "send/act.h"
 #include "send/notify.h"
 #include "send/sender.h"
 
 #include <locale.h>
 #include <signal.h>
+#include <unistd.h>
 
 static struct {
 	char *folder, *trouble, *watch;
-	gboolean items, alarms, now, json, ping;
+	gboolean items, alarms, now, json, ping, act;
 } options;
 
 static const GOptionEntry entries[] = {
@@ -21,6 +24,7 @@ static const GOptionEntry entries[] = {
 	{ "now", 0, 0, G_OPTION_ARG_NONE, &options.now,
 	  "wait for another sender, ignore backoff and list the items", NULL },
 	{ "json", 0, 0, G_OPTION_ARG_NONE, &options.json, "list the items as JSON", NULL },
+	{ "act", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &options.act, NULL, NULL },
 	{ "ping", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &options.ping, NULL, NULL },
 	{ "trouble", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME, &options.trouble, NULL, NULL },
 	{ "watch", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME, &options.watch, NULL, NULL },
@@ -91,6 +95,20 @@ static bool send_alarms(Office *office)
 	return !error && !open;
 }
 
+static bool perform_actions(Office *office)
+{
+	g_autoptr(GError) error = NULL;
+	g_autoptr(GBytes) input = file_read_fd(STDIN_FILENO, "the actions", 64 * MIB, &error);
+	g_autoptr(json_t) order = input ? json_parse_bytes(input, "the actions", &error) : NULL;
+	g_autoptr(json_t) results = order ? act(office, order, &interrupted, &error) : NULL;
+
+	if (results)
+		print_json(results);
+	else
+		print_error("%s", error->message);
+	return results != NULL;
+}
+
 static int run(void)
 {
 	g_autoptr(GError) error = NULL;
@@ -101,6 +119,8 @@ static int run(void)
 		print_error("%s", error->message);
 		return 1;
 	}
+	if (options.act)
+		return !perform_actions(office);
 	if (options.items || !options.alarms)
 		is_well = send_items(office);
 	if ((options.alarms || !options.items) && !interrupted)

@@ -2,6 +2,7 @@
 
 #include "outbox/journal.h"
 #include "send/batch.h"
+#include "send/filing.h"
 #include "trust/sync.h"
 
 enum {
@@ -81,6 +82,8 @@ static bool take_round(json_t **report, Sender *sender, GError **error)
 	*report = describe(sender, items);
 	if (trouble)
 		return fail_with(error, &trouble);
+	if (!due->len && !stop)
+		return filing_run(snapshot, !sender->options->eager, error);
 	return !due->len || fail(error, ERROR_INVALID, "%u flagged item%s not sent: %s", due->len,
 				 due->len == 1 ? " was" : "s were",
 				 stop ? stop->message : "the sender was told to stop");

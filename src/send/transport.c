@@ -1,6 +1,7 @@
 #include "base/json.h"
 #include "base/secret.h"
 #include "base/text.h"
+#include "office/action.h"
 #include "send/carrier.h"
 
 #include <string.h>
@@ -20,6 +21,8 @@ static const struct {
 	[CHANNEL_NTFY] = { .deliver = ntfy_deliver },
 	[CHANNEL_SLACK] = { .deliver = slack_deliver },
 	[CHANNEL_TELEGRAM] = { .deliver = telegram_deliver },
+	[CHANNEL_COMMAND] = { .deliver = command_deliver, .is_mail = true },
+	[CHANNEL_ISSUES] = { .deliver = issues_deliver },
 };
 
 Transport *transport_new(const Channel *channel)
@@ -103,7 +106,14 @@ static Delivery carry(Transport *transport, const Parcel *parcel, GError **error
 		if (!transport->secret)
 			return DELIVERY_DOWN;
 	}
-	return kinds[channel->kind].deliver(transport, parcel, error);
+
+	g_autoptr(json_t) params =
+		message->action ? action_read_params(channel, message, error) : NULL;
+	Parcel whole = *parcel;
+
+	whole.params = params;
+	return message->action && !params ? DELIVERY_REFUSED
+					  : kinds[channel->kind].deliver(transport, &whole, error);
 }
 
 Delivery transport_deliver(Transport *transport, const Parcel *parcel, GError **error)

@@ -13,6 +13,7 @@ typedef enum {
 
 typedef struct {
 	const Message *message; /* with its attachments loaded */
+	const json_t *params;	/* of an action; transport_deliver fills it in */
 	const char *uid;	/* hex, the same on each try: the Message-ID, the idempotency key */
 	bool is_alarm;		/* mail gets Auto-Submitted, so that nothing answers it */
 	/* Asked once connected, just before the content's first byte. False gives DEFERRED. */

@@ -1,6 +1,9 @@
 /* The plain webhook, and the verdict on any POST. */
+#include "base/clock.h"
 #include "base/json.h"
+#include "base/secret.h"
 #include "net/http.h"
+#include "office/action.h"
 #include "send/carrier.h"
 
 #include <string.h>
@@ -60,18 +63,59 @@ static Delivery judge_reply(const HttpReply *reply, GError **error)
 			   *reply->body ? ": " : "", reply->body);
 }
 
+/* As the Standard Webhooks specification has it, so that its libraries can verify a request. */
+static bool add_signature(GStrvBuilder *headers, const char *name, const char *id, const char *body,
+			  GError **error)
+{
+	static const char prefix[] = "whsec_";
+	g_autofree char *secret = secret_read(name, error);
+
+	if (!secret)
+		return false;
+
+	gsize size = strlen(secret);
+	g_autofree guchar *key = g_str_has_prefix(secret, prefix)
+					 ? g_base64_decode(secret + strlen(prefix), &size)
+					 : g_memdup2(secret, size);
+	g_autofree char *time = g_strdup_printf("%" G_GINT64_FORMAT, clock_now());
+	g_autofree char *content = g_strjoin(".", id, time, body, NULL);
+	g_autoptr(GHmac) mac = g_hmac_new(G_CHECKSUM_SHA256, key, size);
+	guint8 digest[32];
+
+	size = sizeof(digest);
+	g_hmac_update(mac, (const guchar *)content, -1);
+	g_hmac_get_digest(mac, digest, &size);
+
+	g_autofree char *coded = g_base64_encode(digest, size);
+	g_autofree char *lines = g_strdup_printf(
+		"webhook-id: %s\nwebhook-timestamp: %s\nwebhook-signature: v1,%s", id, time, coded);
+	g_auto(GStrv) three = g_strsplit(lines, "\n", -1);
+
+	g_strv_builder_addv(headers, (const char **)three);
+	return true;
+}
+
 Delivery webhook_post(const Transport *transport, const Parcel *parcel, const Post *post,
 		      GError **error)
 {
 	g_autofree char *type = g_strconcat("Content-Type: ", post->type, NULL);
 	g_autofree char *bearer =
 		post->bearer ? g_strconcat("Authorization: Bearer ", post->bearer, NULL) : NULL;
-	const char *headers[4] = { type, bearer };
+	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+
+	g_strv_builder_add_many(builder, type, bearer, NULL);
+	g_strv_builder_add_many(builder, post->header, NULL);
+	if (transport->channel->sign &&
+	    !add_signature(builder, transport->channel->sign, parcel->uid, post->body, error))
+		return DELIVERY_DOWN;
+
+	g_auto(GStrv) headers = g_strv_builder_end(builder);
 	Departure departure = { .parcel = parcel };
 	const HttpRequest request = {
 		.url = post->url,
 		.ca = transport->channel->ca,
-		.headers = headers,
+		.method = post->method,
+		.headers = (const char **)headers,
 		.body = post->body,
 		.may_start = may_start,
 		.data = &departure,
@@ -79,7 +123,6 @@ Delivery webhook_post(const Transport *transport, const Parcel *parcel, const Po
 	g_auto(HttpReply) reply = { 0 };
 	g_autoptr(GError) problem = NULL;
 
-	headers[bearer ? 2 : 1] = post->header;
 	/* The body of a success may yet take it back; a refusal stands without one. */
 	if (http_request(&reply, &request, &problem) || reply.status >= 300)
 		return judge_reply(&reply, error);
@@ -92,8 +135,42 @@ Delivery webhook_post(const Transport *transport, const Parcel *parcel, const Po
 			   problem->message);
 }
 
+char *webhook_action_body(const Parcel *parcel)
+{
+	g_autoptr(json_t) body = json_pack("{s:s, s:s, s:O, s:s?}", "id", parcel->uid, "action",
+					   parcel->message->action, "params", parcel->params, "key",
+					   parcel->message->key);
+
+	return json_line(body);
+}
+
+static Delivery deliver_action(Transport *transport, const Parcel *parcel, GError **error)
+{
+	const json_t *action =
+		json_object_get(transport->channel->actions, parcel->message->action);
+	const json_t *template = json_object_get(action, "body");
+	const char *base = transport->channel->url, *written = json_get_text(action, "path");
+	g_autofree char *path = action_fill(written ? written : "", parcel->params, true);
+	g_autofree char *url =
+		g_strconcat(base, path + (*path && g_str_has_suffix(base, "/")), NULL);
+	g_autoptr(json_t) filled = template ? action_fill_json(template, parcel->params) : NULL;
+	g_autofree char *body = filled ? json_line(filled) : webhook_action_body(parcel);
+	g_autofree char *key = g_strconcat("Idempotency-Key: ", parcel->uid, NULL);
+	const Post post = { .url = url,
+			    .method = json_get_text(action, "method"),
+			    .type = "application/json",
+			    .body = body,
+			    .bearer = transport->secret,
+			    .header = key };
+
+	return webhook_post(transport, parcel, &post, error);
+}
+
 Delivery webhook_deliver(Transport *transport, const Parcel *parcel, GError **error)
 {
+	if (parcel->params)
+		return deliver_action(transport, parcel, error);
+
 	const Message *message = parcel->message;
 	g_auto(GStrv) to = message_recipients(message);
 	g_autoptr(json_t) json = json_pack(

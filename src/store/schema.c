@@ -34,6 +34,10 @@ const char *const schema_steps[] = {
 	"CREATE INDEX items_by_state ON items (state) WHERE state IN ('claimed', 'unknown');"
 	"CREATE INDEX items_by_fingerprint ON items (fingerprint);"
 
+	"CREATE TABLE effects (component TEXT, channel TEXT, at INT, ends INT);"
+	"CREATE INDEX effects_by_end ON effects (ends);"
+	"CREATE TABLE copies (id TEXT PRIMARY KEY, channel TEXT, at INT, tried INT, cause TEXT, "
+	"mail TEXT);"
 	"CREATE TABLE journal (nonce TEXT, hash TEXT, event TEXT, cause TEXT,"
 	" PRIMARY KEY (nonce, hash)) WITHOUT ROWID;"
 

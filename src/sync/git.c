@@ -52,8 +52,12 @@ static bool find_way(Way *way, const Office *office, GError **error)
 	g_autoptr(git_remote) remote = NULL;
 
 	if (!name) {
-		way->url = link_git_url(link);
-		way->user = g_strdup("x-access-token");
+		way->url =
+			office->source ? g_strdup(json_get_text(link, "git")) : link_git_url(link);
+		if (!json_get_text(link, "token"))
+			return true;
+		way->user = g_strdup(json_get_text(link, "user") ? json_get_text(link, "user")
+								 : "x-access-token");
 		way->password = secret_read(json_get_text(link, "token"), error);
 		return way->password && g_strstrip(way->password);
 	}

@@ -3,6 +3,7 @@
  * Reeve's other programs call it; trust/sync.h lists its steps. */
 #include "base/print.h"
 #include "base/text.h"
+#include "sync/guests.h"
 #include "sync/inspect.h"
 #include "sync/steps.h"
 #include "trust/sync.h"
@@ -30,8 +31,13 @@ static bool run(int argc, char **argv, GError **error)
 
 	g_autoptr(Office) office = office_open(argv[2], error);
 
-	return office && office_require_host(office, error) &&
-	       (!office->host->link || steps_take(office, argv + 3, error));
+	if (!office || !office_require_host(office, error))
+		return false;
+	if (argc > 5 && g_str_equal(argv[3], "--source"))
+		return guests_take_step(office, argv[4], argv + 5, error);
+	if (g_str_equal(argv[3], SYNC_GUESTS))
+		return guests_sync_all(office, error);
+	return !office->host->link || steps_take(office, argv + 3, error);
 }
 
 int main(int argc, char **argv)

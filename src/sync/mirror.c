@@ -39,7 +39,9 @@ bool mirror_fetch(Office *office, GError **error)
 	if (!git_reach_remote(office,
 			      WORDS("fetch", "-q", "--prune", "--no-tags", "--no-write-fetch-head",
 				    "--no-auto-gc", "--recurse-submodules=no", "origin", trusted,
-				    "+" BRANCH_LOCAL "proposal/*:" BRANCH_FETCHED "proposal/*",
+				    office->source ? "+" BRANCH_LOCAL "*:" BRANCH_FETCHED "*"
+						   : "+" BRANCH_LOCAL "proposal/*:" BRANCH_FETCHED
+						     "proposal/*",
 				    "+" BRANCH_LOCAL "reeve/*:" BRANCH_FETCHED "reeve/*"),
 			      error) ||
 	    !read_sides(&sides, office, office->branch, error))

@@ -60,7 +60,7 @@ static bool open_mirror(Office *office, GError **error)
 	return true;
 }
 
-static bool open_as_host(Office *office, GError **error)
+bool office_open_state(Office *office, GError **error)
 {
 	office->branch = g_strdup(office->host->branch);
 	office->link = json_incref(office->host->link);
@@ -103,7 +103,7 @@ Office *office_open(const char *path, GError **error)
 	office->repo = office->home = repo_open(path, error);
 	office->space = office->trusted_space = BRANCH_LOCAL;
 	if (!office->repo || !host_find(&office->host, office->repo, error) ||
-	    !(office->host ? open_as_host : open_as_clone)(office, error))
+	    !(office->host ? office_open_state : open_as_clone)(office, error))
 		return NULL;
 	if (!office->store)
 		office->store = store_open(NULL, error);
@@ -117,7 +117,9 @@ void office_free(Office *office)
 	g_clear_error(&office->store_error);
 	if (office->repo != office->home)
 		git_repository_free(office->repo);
-	git_repository_free(office->home);
+	if (!office->source)
+		git_repository_free(office->home);
+	g_free(office->source);
 	json_decref(office->link);
 	g_free(office->branch);
 	g_free(office);

@@ -7,6 +7,7 @@
 typedef struct {
 	git_repository *home; /* the person's own repository */
 	git_repository *repo; /* the same, except that a host with a link works in its mirror */
+	char *source;	      /* set in a guest, which borrows the office's `home` */
 	json_t *link;	      /* NULL when the office is local */
 	Host *host;	      /* NULL in a mere clone */
 	char *branch;	      /* the trusted one */
@@ -38,3 +39,6 @@ char *office_own_branch(const Office *office, const char *kind);
 
 /* Whether this is the host that sends, or a clone, which looks on as that host does. */
 bool office_is_primary(const Office *office);
+
+/* The database and, with a link, the mirror of the host that it has been given. */
+bool office_open_state(Office *office, GError **error);

@@ -92,7 +92,8 @@ Snapshot *snapshot_take(Office *office, GError **error)
 
 void snapshot_free(Snapshot *snapshot)
 {
-	g_clear_pointer(&snapshot->rules, rules_free);
+	if (!snapshot->borrows_rules)
+		g_clear_pointer(&snapshot->rules, rules_free);
 	json_decref(snapshot->held);
 	git_tree_free(snapshot->tree);
 	g_free(snapshot);

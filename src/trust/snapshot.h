@@ -12,6 +12,7 @@ typedef struct {
 	git_tree *tree;
 	json_t *held; /* as proof_held gives it */
 	Rules *rules;
+	bool borrows_rules;
 } Snapshot;
 
 Snapshot *snapshot_take(Office *office, GError **error);

@@ -26,9 +26,27 @@ static bool call(const Host *host, const char *folder, const char *step, GError 
 	return output != NULL;
 }
 
+char *sync_call_for(const Office *office, const char *const *words, GError **error)
+{
+	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+
+	if (office->source)
+		g_strv_builder_add_many(builder, "--source", office->source, NULL);
+	g_strv_builder_addv(builder, (const char **)words);
+
+	g_auto(GStrv) all = g_strv_builder_end(builder);
+
+	return sync_call(office_folder(office), (const char **)all, error);
+}
+
 bool sync_step(const Office *office, const char *step, GError **error)
 {
-	return call(office->host, office_folder(office), step, error);
+	if (!office->host || !office->link)
+		return true;
+
+	g_autofree char *output = sync_call_for(office, WORDS(step), error);
+
+	return output != NULL;
 }
 
 bool sync_step_in(const char *folder, const char *step, GError **error)

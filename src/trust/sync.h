@@ -20,6 +20,11 @@
 /* With a link and people, as JSON. Prints what `reeve doctor` should say of the forge. */
 #define SYNC_INSPECT "inspect"
 
+/* Reads decisions in the other repositories; a local office can have some too. */
+#define SYNC_GUESTS "guests"
+/* In a guest, with a branch, a commit, and where the branch must still be. */
+#define SYNC_PUSH_TO "push-to"
+
 bool sync_step(const Office *office, const char *step, GError **error);
 
 /* The same, for a caller that must have no office open. */
@@ -27,3 +32,5 @@ bool sync_step_in(const char *folder, const char *step, GError **error);
 
 /* Returns what it printed. `words` starts with the step. */
 char *sync_call(const char *folder, const char *const *words, GError **error);
+/* The same for an office or a guest. */
+char *sync_call_for(const Office *office, const char *const *words, GError **error);
