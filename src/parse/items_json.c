@@ -53,9 +53,11 @@ static bool looks_like_lines(const char *text)
 bool items_from_json(Items *items, char *text, const json_t *settings, GError **error)
 {
 	const char *path = json_get_text(settings, "items");
+	bool is_named_lines = json_is_true(json_object_get(settings, "lines"));
+	bool is_array = text[strspn(text, WHITE_SPACE)] == '[';
 	g_auto(Document) document = { 0 };
 
-	if (!path && (json_is_true(json_object_get(settings, "lines")) || looks_like_lines(text)))
+	if (!path && !is_array && (is_named_lines || looks_like_lines(text)))
 		return read_lines(items, text, error);
 	if (!document_parse(&document, text, 1, error))
 		return false;

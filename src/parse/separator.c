@@ -5,12 +5,12 @@
 #include <string.h>
 
 enum {
-	CANDIDATES = 3,
+	CANDIDATES = 4,
 	SAMPLE_ROWS = 1000,
 };
 
-static const char candidates[] = ",;\t";
-static const char *const spellings[] = { "\",\"", "\";\"", "tab" };
+static const char candidates[] = ",;\t|";
+static const char *const spellings[] = { "\",\"", "\";\"", "tab", "\"|\"" };
 
 typedef struct {
 	size_t rows;	   /* that hold it */

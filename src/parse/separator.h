@@ -1,4 +1,4 @@
-/* Which of comma, semicolon and tab divides a table's columns. */
+/* Which of comma, semicolon, tab and bar divides a table's columns. */
 #pragma once
 #include "base/error.h"
 

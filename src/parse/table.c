@@ -37,10 +37,17 @@ static char *decode(GBytes *bytes, const char *given, GError **error)
 
 	if (utf8 && good == size && strlen(utf8) == length)
 		return text_decode(converted, error);
-	error_set(error, ERROR_INVALID,
-		  "line %zu: this is not %s text; save it as UTF-8 text, or name its encoding, "
-		  "as in encoding: windows-1252",
-		  line_after(data, good, encoding), encoding);
+	if (utf8 && good == size)
+		error_set(
+			error, ERROR_INVALID,
+			"line %zu: there is a NUL, which no text has; remove it, export the table "
+			"as CSV, or write encoding: UTF-16LE if it is that",
+			line_after(utf8, strlen(utf8), "UTF-8"));
+	else
+		error_set(error, ERROR_INVALID,
+			  "line %zu: this is not %s text; save it as UTF-8 text, or name its "
+			  "encoding, as in encoding: windows-1252",
+			  line_after(data, good, encoding), encoding);
 	return NULL;
 }
 

@@ -6,13 +6,6 @@
 #include "run/slot.h"
 #include "source/cursor.h"
 
-#define PRUNED_KEY "runs-pruned"
-
-enum {
-	RUNS_KEPT = 90 * DAY,
-	TRANSCRIPTS_KEPT = 30 * DAY,
-};
-
 void runlog_set_outcome(json_t *record, Outcome outcome, const char *cause, const char *hint)
 {
 	json_set_text(record, "outcome", outcome_names[outcome]);
@@ -152,24 +145,4 @@ bool runlog_recover(Office *office, const char *name, GError **error)
 			return false;
 	}
 	return rows != NULL;
-}
-
-bool runlog_prune(Store *store, GError **error)
-{
-	gint64 now = clock_now();
-	g_autofree char *today = g_strdup_printf("%" G_GINT64_FORMAT, now / DAY);
-	g_autofree char *last = NULL;
-
-	if (!store_get(&last, store, PRUNED_KEY, error))
-		return false;
-	return g_strcmp0(last, today) == 0 ||
-	       (store_run(store, error, "DELETE FROM runs WHERE ended < ?",
-			  NUMBER(now - RUNS_KEPT)) &&
-		store_run(
-			store, error,
-			"UPDATE runs SET transcript = NULL WHERE ended < ? AND transcript NOT NULL",
-			NUMBER(now - TRANSCRIPTS_KEPT)) &&
-		store_run(store, error, "DELETE FROM slots WHERE slot < ?",
-			  NUMBER(now - RUNS_KEPT)) &&
-		store_set(store, PRUNED_KEY, today, error));
 }

@@ -27,6 +27,3 @@ bool runlog_end(Office *office, json_t *record, GError **error);
 bool runlog_has_open(bool *out, Store *store, const char *name, GError **error);
 /* Fails the runs that a crash left open. The caller holds the component's lock. */
 bool runlog_recover(Office *office, const char *name, GError **error);
-
-/* Forgets old runs, at most once a day. */
-bool runlog_prune(Store *store, GError **error);
