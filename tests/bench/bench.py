@@ -10,6 +10,7 @@ from pathlib import Path
 import idle
 import mailboxes
 import react
+import tables
 import work
 
 ROWS = {
@@ -22,6 +23,10 @@ ROWS = {
     "maildir": partial(mailboxes.source, kind=mailboxes.maildir),
     "mbox": partial(mailboxes.source, kind=mailboxes.mbox),
     "imap": partial(mailboxes.source, kind=mailboxes.imap),
+    "csv": partial(tables.source, kind=tables.csv_file),
+    "json": partial(tables.source, kind=tables.json_file),
+    "http": partial(tables.source, kind=tables.http),
+    "issues": partial(tables.source, kind=tables.issues),
     "disarm": react.disarm,
     "merge": react.merge,
     "idle": idle.commands,
