@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#define TABLE_KEYS SOURCE_KEYS, "id", "poll", "updated"
+#define TABLE_KEYS SOURCE_KEYS, "id", "updated"
 
 enum {
 	MAX_ITEMS = 100000,
@@ -188,8 +188,6 @@ void source_read_table(Source *source, const Fields *fields)
 		read_issues(source, parser, fields);
 	copy_text(source->settings, fields, "id");
 	copy_text(source->settings, fields, "updated");
-	if (field_exists(fields, "poll"))
-		json_set_int(source->settings, "poll", field_duration(fields, "poll", 0));
 	if (field_exists(fields, "updated") && !field_exists(fields, "max_age"))
 		field_problem(fields, "updated", "updated does nothing without max_age; add that");
 	if (field_exists(fields, "max_age") && !source->path &&
