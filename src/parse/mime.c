@@ -5,6 +5,45 @@
 #include <errno.h>
 #include <string.h>
 
+/* Windows mailers name a standard and send its superset, or use names that iconv lacks. */
+static const char *widen(const char *label)
+{
+	static const char *const supersets[][2] = {
+		{ "ks_c_5601-1987", "CP949" }, { "euc-kr", "CP949" },
+		{ "shift_jis", "CP932" },      { "shift-jis", "CP932" },
+		{ "x-sjis", "CP932" },	       { "windows-31j", "CP932" },
+		{ "tis-620", "CP874" },	       { "iso-8859-9", "CP1254" },
+		{ "iso-8859-1", "CP1252" },    { "unicode-1-1-utf-7", "UTF-7" },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(supersets); i++)
+		if (g_ascii_strcasecmp(label, supersets[i][0]) == 0)
+			return supersets[i][1];
+	return label;
+}
+
+static gboolean relabel(const GMatchInfo *word, GString *out, void *unused G_GNUC_UNUSED)
+{
+	g_autofree char *label = g_match_info_fetch(word, 1);
+
+	g_string_append_printf(out, "=?%s", widen(label));
+	return false;
+}
+
+static char *widen_words(const char *line)
+{
+	static GRegex *start;
+
+	if (!start)
+		start = g_regex_new("=\\?([\\w-]++)(?=\\?[BbQq]\\?)", G_REGEX_RAW, 0, NULL);
+
+	char *widened = strstr(line, "=?")
+				? g_regex_replace_eval(start, line, -1, 0, 0, relabel, NULL, NULL)
+				: NULL;
+
+	return widened ? widened : g_strdup(line);
+}
+
 static gboolean spell_in_q(const GMatchInfo *word, GString *out, void *unused G_GNUC_UNUSED)
 {
 	g_autofree char *charset = g_match_info_fetch(word, 1);
@@ -22,7 +61,8 @@ static gboolean spell_in_q(const GMatchInfo *word, GString *out, void *unused G_
 char *parse_encoded_value(GMimeHeader *header)
 {
 	const char *raw = header ? g_mime_header_get_raw_value(header) : NULL;
-	g_autofree char *line = g_mime_utils_header_unfold(raw ? raw : "");
+	g_autofree char *unfolded = g_mime_utils_header_unfold(raw ? raw : "");
+	g_autofree char *line = widen_words(unfolded);
 
 	if (!strstr(line, "=?="))
 		return g_steal_pointer(&line);
@@ -100,7 +140,7 @@ static char *to_utf8(const char *data, size_t size, const char *charset)
 	bool is_latin1 = !g_ascii_strcasecmp(name, "iso-8859-1");
 	iconv_t converter =
 		g_ascii_strcasecmp(name, "us-ascii")
-			? g_mime_iconv_open("UTF-8", is_latin1 ? "windows-1252" : charset)
+			? g_mime_iconv_open("UTF-8", is_latin1 ? "windows-1252" : widen(charset))
 			: (iconv_t)-1;
 
 	if (converter != (iconv_t)-1) {
