@@ -22,6 +22,17 @@ static void add_each(json_t *powers, const char *heading, GStrv texts)
 		add(powers, heading, "%s", *texts);
 }
 
+static void add_token_command(json_t *powers, const Source *source)
+{
+	g_autoptr(GString) command = g_string_new(NULL);
+
+	json_each (word, json_object_get(source->settings, "token_command"))
+		g_string_append_printf(command, " %s", json_string_value(word));
+	if (command->len)
+		add(powers, "reads", "%s with a token from the host's command%s", source->name,
+		    command->str);
+}
+
 static void add_triggers(json_t *powers, const Component *component)
 {
 	if (component->schedule)
@@ -80,6 +91,7 @@ json_t *powers_list(const Component *component)
 		const Source *source = component->sources->pdata[i];
 
 		add(powers, "reads", "the source %s (%s)", source->name, source->place);
+		add_token_command(powers, source);
 	}
 	if (component->memory)
 		add(powers, "reads", "memory/%s.md", component->name);

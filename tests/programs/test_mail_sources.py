@@ -1,5 +1,6 @@
 """Mail from an mbox and from IMAP, and what all sources share under `each:`."""
 
+import base64
 import email.utils
 import fcntl
 import json
@@ -196,7 +197,6 @@ def test_a_new_uidvalidity_during_a_job_gives_no_mail_another_s_text(office, ima
         ("SEARCH", "NO busy", "the server said: NO busy"),
         ("SEARCH", "OK", "its search finds none"),
         ("HEADER", HANG_UP, "closed the connection"),
-        ("BODY.PEEK[]", "OK", "sent nothing for it"),
         ("BODY.PEEK[]", (b"* 1 FETCH (BODY[] {9999999999}\r\n", "OK"), "longer than the limit"),
     ],
 )
@@ -204,7 +204,7 @@ def test_a_failing_server_is_blind_and_loses_no_mail(office, imap, at, fault, ph
     connect(office, imap, timeout="2s" if fault is SILENCE else None)
     hire(office)
     imap.receive(mail("one"), NOW)
-    imap.fault = lambda command: fault if at in command else None
+    imap.fault = lambda _: fault if any(at in each for each in imap.commands) else None
     assert phrase in blind(office)
     imap.fault = lambda _: None
     connect(office, imap)
@@ -222,6 +222,17 @@ def test_only_the_uid_that_failed_is_tried_again(office, imap, part):
     imap.commands.clear()
     assert read(office) == ["eleven"] and imap.downloads() == [11]
     assert office.alarms() == []
+
+
+def test_a_mail_that_is_withheld_or_too_large_blocks_no_other(office, imap):
+    hire(office)
+    imap.receive(mail("withheld"), NOW)
+    imap.receive(mail("huge", "x" * (51 << 20)), NOW)
+    imap.receive(mail("one"), NOW)
+    imap.fault = lambda command: "OK" if "10 (UID BODY.PEEK[]" in command else None
+    withheld, huge, _ = office.run("reader", outcome="failed")["runs"]
+    assert "sent nothing for it" in withheld["cause"] and "50 MiB" in huge["cause"]
+    assert done(office) == ["one"] and imap.downloads() == [10, 12]
 
 
 def test_mail_deleted_from_the_server_during_a_job_is_no_failure(office, imap):
@@ -258,6 +269,7 @@ def test_a_token_comes_from_a_command(office, imap):
     token.write_text(PASSWORD + "\n")
     cause = blind(office)
     assert "token_command failed" in cause and PASSWORD not in cause
+    assert "sh -c cat token" in office.reeve("explain", "reader").stdout
     (office.home / "fresh").touch()
     assert read(office) == ["one"]
     assert any(each.startswith("AUTHENTICATE XOAUTH2") for each in imap.commands)
@@ -349,10 +361,11 @@ def test_a_mail_that_always_fails_is_set_aside_until_a_person_asks(office, mbox)
 
 
 def test_a_mail_that_times_out_blocks_no_other(office, mbox):
-    hire(office, schedule=DAILY, timeout="3s")
+    hire(office, schedule=DAILY, timeout="1s")
     append(mbox, boxed(mail("slow")) + boxed(mail("one")))
     office.tick()
     office.at("07:00").tick(status=1)
+    hire(office, schedule=DAILY)
     for clock in ("07:02", "07:04", "08:00"):
         office.at(clock).tick(status=1)
     assert office.outcomes("reader") == ["timeout", "ok"] and done(office) == ["one"]
@@ -457,6 +470,8 @@ def test_what_is_no_mbox_or_is_too_large_is_blind(office, mbox):
     assert read(office, "nothing") == []
     mbox.write_text(mail("one"))
     assert "not an mbox" in blind(office)
+    mbox.write_text("From a 1 Mar 2027 06:00 +0000\nTo: b\n\n" * 200_001)
+    assert "limit of 200000 messages" in blind(office)
     os.truncate(mbox, 3 << 30)
     assert "limit of 2 GiB" in blind(office)
     mbox.unlink()
@@ -512,3 +527,31 @@ def test_the_built_in_loop_takes_a_row(office):
         asked = [str(request) for request in model.requests]
     assert [("boiler" in text, "taps" in text) for text in asked] == [(True, False), (False, True)]
     assert done(office) == ["Noted.", "Noted."]
+
+
+def test_mail_in_the_charsets_that_mailers_really_send(office, mbox):
+    samples = [
+        ("ks_c_5601-1987", "cp949", "똠방 안녕"),
+        ("EUC-KR", "cp949", "똠방"),
+        ("gb2312", "gbk", "镕 你好"),
+        ("big5", "cp950", "你好 €"),
+        ("Shift_JIS", "cp932", "①髙 a\\b"),
+        ("x-sjis", "cp932", "こんにちは"),
+        ("windows-31j", "cp932", "①"),
+        ("iso-2022-jp", "iso2022_jp", "こんにちは"),
+        ("unicode-1-1-utf-7", "utf-7", "é日本"),
+        ("tis-620", "cp874", "สวัสดี…"),
+        ("iso-8859-9", "cp1254", "“ğ”"),
+        ("iso-8859-1", "cp1252", "5 €"),
+        ("iso-8859-8-i", "iso8859_8", "שלום"),
+        ("koi8-r", "koi8_r", "Привет"),
+    ]
+    for label, codec, text in samples:
+        coded = base64.b64encode(text.encode(codec)).decode()
+        header = f"Content-Type: text/plain; charset={label}\nContent-Transfer-Encoding: base64\n"
+        append(mbox, boxed(mail(f"=?{label}?B?{coded}?=", coded + "\n", header)))
+    office.hire("reader", "cat /in/inbox/*.json", tier="read", sources=["inbox"])
+    mails = map(json.loads, read(office)[0].splitlines())
+    assert sorted((each["subject"], each["text"].strip()) for each in mails) == sorted(
+        (text, text) for _, _, text in samples
+    )
