@@ -67,7 +67,7 @@ def source(folder, options, kind):
             office.run("reader")
             show(f"{count} rows", [measure(office, "reader") for _ in range(options.rounds or 5)])
             run = office.json("log", office.json("log", "reader")[0]["id"])
-            assert int(run["report"]) == min(count, 100_000 if table.keys.get("url") else count), run
+            assert int(run["report"]) == count, run["outcome"]
         if "path" in table.keys:
             kind(office, web, make_rows(200_001))
             assert "limit of 200000 items" in table.fault()
