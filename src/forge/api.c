@@ -58,6 +58,11 @@ static gint64 time_to_wait(const HttpReply *reply)
 	return reply->status == 429 || strstr(reply->body, "rate limit") ? MINUTE : 0;
 }
 
+static bool writes(const ApiCall *call)
+{
+	return call->body || (call->method && !g_str_equal(call->method, "GET"));
+}
+
 static bool request(HttpReply *reply, Forge *forge, const ApiCall *call, GError **error)
 {
 	g_autofree char *url = g_strconcat(forge->api, call->at_top ? "" : "/repos/",
@@ -77,7 +82,7 @@ static bool request(HttpReply *reply, Forge *forge, const ApiCall *call, GError 
 
 	g_auto(GStrv) headers = g_strv_builder_end(builder);
 
-	if (body)
+	if (writes(call))
 		g_usleep((gulong)MAX(
 			forge->last_write + forge->kind->write_gap_us - g_get_monotonic_time(), 0));
 
@@ -89,7 +94,7 @@ static bool request(HttpReply *reply, Forge *forge, const ApiCall *call, GError 
 							.reply_limit = ANSWER_LIMIT },
 					error);
 
-	if (body)
+	if (writes(call))
 		forge->last_write = g_get_monotonic_time();
 	return is_answered;
 }
@@ -97,7 +102,7 @@ static bool request(HttpReply *reply, Forge *forge, const ApiCall *call, GError 
 static bool request_with_retries(HttpReply *reply, Forge *forge, const ApiCall *call,
 				 GError **error)
 {
-	for (int tries = 1; tries < READ_TRIES && !call->body; tries++) {
+	for (int tries = 1; tries < READ_TRIES && !writes(call); tries++) {
 		if (request(reply, forge, call, NULL) && reply->status < 500)
 			return true;
 		http_reply_clear(reply);
@@ -158,6 +163,9 @@ static json_t *read_answer(const HttpReply *reply, Forge *forge, const ApiCall *
 		return json_array();
 	if (!check_status(reply, forge, error))
 		return NULL;
+	/* An empty list would pass for a true one, so only a write may go unanswered. */
+	if (reply->status == 204 && writes(call))
+		return call->is_list ? json_array() : json_object();
 
 	g_autoptr(json_t) answer =
 		json_parse(reply->body, strlen(reply->body), "the answer", error);

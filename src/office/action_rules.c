@@ -112,6 +112,10 @@ static json_t *parse_body(const Fields *fields, const Node *node, const json_t *
 	for (guint i = 0; i < node->items->len; i++) {
 		const Node *item = node->items->pdata[i];
 
+		/* YAML reads a bare {name} as a map. */
+		if (item->key && item->kind == NODE_TEXT && !item->text &&
+		    json_object_get(params, item->key))
+			field_problem(fields, "body", "body: put {%s} in quotes", item->key);
 		if (item->key)
 			json_object_set_new(value, item->key, parse_body(fields, item, params));
 		else

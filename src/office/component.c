@@ -6,8 +6,8 @@
 #include "office/expect.h"
 #include "office/people.h"
 #include "office/reach.h"
+#include "office/source_git.h"
 #include "office/triangle.h"
-#include "repo/branch.h"
 
 #include <string.h>
 
@@ -234,7 +234,7 @@ static void read_reach(Component *component, const Rules *rules, const Fields *f
 		default_to_all(&component->writes, fields, "writes");
 	if (component->push && (!repo || component->tier != TIER_EXECUTE))
 		field_problem(fields, "push", "push needs tier: execute, and the repo: to push to");
-	else if (component->push && !branch_may_be_named(component->push))
+	else if (component->push && !git_branch_is_plain(component->push))
 		field_problem(fields, "push", "\"%s\" cannot be that branch", component->push);
 	if (component->tier == TIER_EXECUTE)
 		problems_extend(component->problems, rules->forbidden_problems);

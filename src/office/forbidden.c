@@ -2,6 +2,7 @@
 
 #include "office/action.h"
 #include "office/problem.h"
+#include "office/source_git.h"
 
 #define FORBIDDEN_PATH "policies/forbidden.yaml"
 
@@ -39,6 +40,9 @@ static void read_action(json_t *entry, const Rules *rules, const Fields *fields)
 	fields_allow(fields, WORDS("channel", "action", "params", "why"), NULL);
 	fields_require(fields, params.map ? WORDS("channel", "action") : WORDS("channel"));
 	field_take_error(fields, "action", &error);
+	if (channel && !action && !json_object_size(channel->actions))
+		field_problem(fields, "channel",
+			      "%s has no actions, and its messages are always proposals", name);
 	if (params.map && params.map->kind != NODE_MAP)
 		field_problem(fields, "params", "write params as {to: ready}");
 	for (guint i = 0;
@@ -56,7 +60,7 @@ static void read_action(json_t *entry, const Rules *rules, const Fields *fields)
 
 static void read_push(json_t *entry, const Rules *rules, const Fields *fields)
 {
-	const char *name = field_peek(fields, "repo");
+	const char *name = field_peek(fields, "repo"), *branch = field_peek(fields, "branch");
 	g_autoptr(GPtrArray) unset = g_ptr_array_new_with_free_func(g_free);
 	const Source *source =
 		name ? catalog_use(rules->sources, name, fields, "repo", unset) : NULL;
@@ -65,9 +69,11 @@ static void read_push(json_t *entry, const Rules *rules, const Fields *fields)
 	fields_require(fields, WORDS("repo"));
 	if (source && source->kind != SOURCE_GIT)
 		field_problem(fields, "repo", "%s is not a git source", name);
+	if (branch && !git_branch_is_plain(branch))
+		field_problem(fields, "branch", "\"%s\" cannot be that branch", branch);
 	/* By its address, so that a second name for it is no way round. */
 	json_set_text(entry, "repo", source ? source->place : NULL);
-	json_set_text(entry, "branch", field_peek(fields, "branch"));
+	json_set_text(entry, "branch", branch);
 }
 
 json_t *forbidden_load(const Rules *rules, GPtrArray *problems)
@@ -133,7 +139,8 @@ const char *forbidden_action(const json_t *list, const char *channel, const char
 const char *forbidden_push(const json_t *list, const Source *repo, const char *branch)
 {
 	json_each (entry, list)
-		if (json_says(entry, "repo", repo->place) && covers(entry, "branch", branch))
+		if (git_addresses_match(json_get_text(entry, "repo"), repo->place) &&
+		    covers(entry, "branch", branch))
 			return json_get_text(entry, "why");
 	return NULL;
 }

@@ -1,7 +1,32 @@
 /* A git source's settings are a link, as in link.h, with "git", "branch" and "user" besides. */
+#include "office/source_git.h"
+
 #include "office/link.h"
 #include "office/source.h"
 #include "repo/branch.h"
+
+static char *plain_address(const char *address)
+{
+	g_autoptr(GRegex) noise = g_regex_new(
+		"^\\w+://([^/]*@)?|^[^/:]*@|(?<=\\w):\\d+(?=/)|/*(\\.git)?/*$", 0, 0, NULL);
+	g_autofree char *lower = g_ascii_strdown(address, -1);
+	g_autofree char *bare = g_regex_replace_literal(noise, lower, -1, 0, "", 0, NULL);
+
+	return g_canonicalize_filename(g_strdelimit(bare, ":", '/'), "/");
+}
+
+bool git_addresses_match(const char *a, const char *b)
+{
+	g_autofree char *first = a ? plain_address(a) : NULL, *second = b ? plain_address(b) : NULL;
+
+	return first && second && g_str_equal(first, second);
+}
+
+/* Git would take refs/heads/main for a second branch beside main. */
+bool git_branch_is_plain(const char *name)
+{
+	return branch_may_be_named(name) && !g_str_has_prefix(name, "refs/");
+}
 
 static char *read_address(const Fields *fields)
 {
@@ -39,7 +64,7 @@ void source_read_git(Source *source, const Fields *fields)
 	g_autofree char *address = read_address(fields), *token = field_secret(fields, "token");
 	const char *branch = field_peek(fields, "branch");
 
-	if (branch && !branch_may_be_named(branch))
+	if (branch && !git_branch_is_plain(branch))
 		field_problem(fields, "branch", "\"%s\" cannot be that branch", branch);
 	if (token && address && !g_str_has_prefix(address, "http"))
 		field_problem(fields, "token",

@@ -156,16 +156,22 @@ static bool apply_rate(const Listing *listing, Item *item, GError **why)
 {
 	const Channel *channel = item->channel;
 	json_t *pace = json_object_get(listing->rooms, channel->name);
-	gint64 room, next;
+	Store *store = listing->snapshot->office->store;
+	gint64 room, next, freed;
 
 	if (!channel->rate || item->message->not_before > clock_now())
 		return true;
 	if (!pace) {
-		if (!pace_room(&room, &next, listing->snapshot->office->store, channel, why))
+		if (!pace_room(&room, &next, store, channel, why) ||
+		    !pace_freed(&freed, store, channel, why))
 			return false;
-		pace = json_pack("{s:I, s:I}", "room", (json_int_t)room, "next", (json_int_t)next);
+		pace = json_pack("{s:I, s:I, s:I}", "room", (json_int_t)room, "next",
+				 (json_int_t)next, "freed", (json_int_t)freed);
 		json_object_set_new(listing->rooms, channel->name, pace);
 	}
+	/* One that waited for its turn is not overdue the moment that the turn comes. */
+	if (!item->next_try)
+		item->ready = MAX(item->ready, json_get_int(pace, "freed"));
 	item->is_paced = json_get_int(pace, "room") <= 0;
 	json_set_int(pace, "room", json_get_int(pace, "room") - 1);
 	if (item->is_paced) {

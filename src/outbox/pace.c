@@ -12,7 +12,7 @@ bool pace_note(Store *store, const Component *component, const Channel *channel,
 	       store_run(store, error, "INSERT INTO effects VALUES (?, ?, ?, ?)",
 			 TEXT(component ? component->name : NULL),
 			 TEXT(channel ? channel->name : NULL), NUMBER(now),
-			 NUMBER(now + MAX(period, HOUR)));
+			 NUMBER(now + period + DAY));
 }
 
 bool pace_room(gint64 *room, gint64 *next, Store *store, const Channel *channel, GError **error)
@@ -26,6 +26,18 @@ bool pace_room(gint64 *room, gint64 *next, Store *store, const Channel *channel,
 
 	*room = channel->rate - json_get_int(json_array_get(rows, 0), "count");
 	*next = json_get_int(json_array_get(rows, 0), "first") + channel->rate_period;
+	return rows != NULL;
+}
+
+bool pace_freed(gint64 *out, Store *store, const Channel *channel, GError **error)
+{
+	g_autoptr(json_t) rows =
+		store_rows(store, error,
+			   "SELECT coalesce(max(at) + ?2, 0) AS freed FROM effects WHERE channel = "
+			   "?1 AND at + ?2 <= ?3",
+			   TEXT(channel->name), NUMBER(channel->rate_period), NUMBER(clock_now()));
+
+	*out = json_get_int(json_array_get(rows, 0), "freed");
 	return rows != NULL;
 }
 

@@ -12,3 +12,6 @@ bool pace_room(gint64 *room, gint64 *next, Store *store, const Channel *channel,
 
 /* ERROR_BUSY when the component has had its unattended effects for this hour. */
 bool pace_check_cap(Store *store, const Component *component, GError **error);
+
+/* When the channel's rate last made room for one more, or 0. */
+bool pace_freed(gint64 *out, Store *store, const Channel *channel, GError **error);

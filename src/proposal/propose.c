@@ -159,25 +159,38 @@ static bool may_recur(git_repository *repo, const json_t *earlier, const Origin 
 	       json_object_get(json_array_get(one, 0), "landed");
 }
 
+/* Each return of a finding takes its id from the one before. */
+static char *id_after(const json_t *proposal)
+{
+	return text_hash(ID_DIGITS, json_get_text(proposal, "id"), NULL);
+}
+
+bool propose_latest(json_t **out, Office *office, const char *first_id, GError **error)
+{
+	for (;;) {
+		g_autofree char *id = *out ? id_after(*out) : g_strdup(first_id);
+		json_t *later = NULL;
+
+		if (!record_get(&later, office, id, error))
+			return false;
+		if (!later)
+			return true;
+		json_decref(*out);
+		*out = later;
+	}
+}
+
 json_t *propose(Office *office, const Origin *origin, const Finding *finding, bool room,
 		GError **error)
 {
-	g_autofree char *id = propose_id(origin->agent, finding);
+	g_autofree char *first_id = propose_id(origin->agent, finding);
 	g_autoptr(json_t) latest = NULL;
 
-	/* Each return of a finding takes its id from the one before. */
-	for (;;) {
-		g_autoptr(json_t) earlier = NULL;
+	if (!propose_latest(&latest, office, first_id, error))
+		return NULL;
 
-		if (!record_get(&earlier, office, id, error))
-			return NULL;
-		if (!earlier)
-			break;
-		json_decref(latest);
-		latest = g_steal_pointer(&earlier);
-		g_free(id);
-		id = text_hash(ID_DIGITS, json_get_text(latest, "id"), NULL);
-	}
+	g_autofree char *id = latest ? id_after(latest) : g_strdup(first_id);
+
 	if (latest && !may_recur(office->repo, latest, origin, finding))
 		return g_steal_pointer(&latest);
 	if (room)

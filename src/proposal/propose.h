@@ -35,6 +35,8 @@ bool propose_withdraw(json_t **out, Office *office, const char *agent, const cha
 
 /* The id that the finding first gets. */
 char *propose_id(const char *agent, const Finding *finding);
+/* The newest proposal of the finding with that first id. Leaves *out NULL when there is none. */
+bool propose_latest(json_t **out, Office *office, const char *first_id, GError **error);
 
 /* The same commit as a proposal's, on no branch, for a change that is pushed. */
 bool propose_commit(git_oid *out, Office *office, const Origin *origin, const Finding *finding,

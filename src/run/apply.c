@@ -117,7 +117,7 @@ static bool was_performed(Applying *applying, const Finding *finding)
 	g_autoptr(json_t) rows =
 		store_rows(applying->office->store, NULL,
 			   "SELECT 1 FROM items WHERE hash = ? AND state = 'sent' AND NOT EXISTS"
-			   " (SELECT 1 FROM proposals WHERE id = ?)",
+			   " (SELECT 1 FROM proposals WHERE id = ? AND state != 'withdrawn')",
 			   TEXT(hash), TEXT(id));
 
 	if (json_array_size(rows))
@@ -201,7 +201,7 @@ static bool apply_for_real(Applying *applying, const Harvest *harvest, GError **
 		gate_again(applying, harvest, error) ? findings_make(run, harvest, error) : NULL;
 
 	return findings && propose_in(applying, applying->office, harvest, findings, error) &&
-	       (!run->ground->guest ||
+	       (!run->ground->guest || reach_pushes(run->component) ||
 		propose_in(applying, run->ground->guest, harvest, findings, error)) &&
 	       push_if_due(applying, harvest, findings, error) &&
 	       unattended_act(applying->effects, &applying->failure, run, findings, error);

@@ -24,10 +24,11 @@ static json_t *list_actions(json_t *effects, const Run *run, const GPtrArray *fi
 
 		if (!finding->is_unattended || finding->changes)
 			continue;
-		if (!record_get(&proposal, run->snapshot->office, id, error))
+		if (!propose_latest(&proposal, run->snapshot->office, id, error))
 			return NULL;
 		if (proposal && !json_says(proposal, "state", "withdrawn"))
-			note(effects, id, json_get_text(proposal, "state"), finding->title, false);
+			note(effects, json_get_text(proposal, "id"),
+			     json_get_text(proposal, "state"), finding->title, false);
 		else
 			json_array_append_new(actions,
 					      json_pack("{s:s, s:s, s:o}", "id", id, "text",
@@ -48,6 +49,14 @@ static json_t *call_sender(const Run *run, json_t *actions, GError **error)
 	return output ? json_parse(output, strlen(output), "the sender's answer", error) : NULL;
 }
 
+static json_t *title_of(const json_t *actions, const char *id)
+{
+	json_each (action, actions)
+		if (json_says(action, "id", id))
+			return json_object_get(action, "title");
+	return NULL;
+}
+
 bool unattended_act(json_t *effects, Outcome *failure, const Run *run, const GPtrArray *findings,
 		    GError **error)
 {
@@ -60,8 +69,7 @@ bool unattended_act(json_t *effects, Outcome *failure, const Run *run, const GPt
 	const json_t *bad = NULL;
 
 	json_each (result, results) {
-		json_object_set(result, "title",
-				json_object_get(json_array_get(actions, result_index), "title"));
+		json_object_set(result, "title", title_of(actions, json_get_text(result, "id")));
 		if (json_get_text(result, "reason"))
 			bad = result;
 		if (!json_get_text(result, "reason") || json_says(result, "state", "unknown"))
@@ -73,8 +81,9 @@ bool unattended_act(json_t *effects, Outcome *failure, const Run *run, const GPt
 	*failure = outcome_named(json_get_text(bad, "state"));
 	if (json_says(bad, "state", "capped") || outcome_is_stop(*failure))
 		return fail(error, ERROR_BUSY, "%s", json_get_text(bad, "reason"));
-	return fail(error, ERROR_FAILED, "%s: %s: %s", json_get_text(bad, "title"),
-		    json_get_text(bad, "state"), json_get_text(bad, "reason"));
+	return fail(error, ERROR_FAILED, "%s: %s%s", json_get_text(bad, "title"),
+		    json_says(bad, "state", "unknown") ? "its result is unknown: " : "",
+		    json_get_text(bad, "reason"));
 }
 
 bool unattended_push(json_t *effects, const Run *run, const Origin *origin, const Finding *finding,

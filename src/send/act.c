@@ -85,9 +85,12 @@ static bool dispatch(json_t *result, const Actor *actor, const Snapshot *snapsho
 	void *one = item;
 
 	round_init(&round);
-	return batch_send(&round, &(GPtrArray){ .pdata = &one, .len = 1 }, error) &&
-	       (!json_object_size(tried) ||
-		read_ledger(result, actor->office->store, item->hash, "performed", error));
+	if (batch_send(&round, &(GPtrArray){ .pdata = &one, .len = 1 }, error))
+		return !json_object_size(tried) ||
+		       read_ledger(result, actor->office->store, item->hash, "performed", error);
+	if (json_says(tried, item->id, ledger_events[LEDGER_SENT]))
+		json_set_text(result, "state", "performed");
+	return false;
 }
 
 /* Leaves the state unset when it should be started over. */
@@ -187,8 +190,19 @@ json_t *act(Office *office, const json_t *order, const volatile sig_atomic_t *in
 			return NULL;
 		}
 		json_array_append_new(results, json_pack("{s:s}", "id", id));
-		if (!perform(&goes_on, json_array_get(results, i), &actor, text, error))
-			return NULL;
+
+		json_t *result = json_array_get(results, i);
+		GError *why = NULL;
+
+		/* What was performed before the fault still belongs in the run's log. */
+		if (!perform(&goes_on, result, &actor, text, &why)) {
+			if (json_says(result, "state", "performed")) {
+				result = json_pack("{s:s}", "id", id);
+				json_array_append_new(results, result);
+			}
+			because(result, "failed", &why);
+			break;
+		}
 	}
 	return g_steal_pointer(&results);
 }

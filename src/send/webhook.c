@@ -72,6 +72,13 @@ static bool add_signature(GStrvBuilder *headers, const char *name, const char *i
 
 	if (!secret)
 		return false;
+	/* GLib skips what is not base64, and would sign with the little that is left. */
+	if (g_str_has_prefix(secret, prefix) &&
+	    !g_regex_match_simple("^([A-Za-z0-9+/]{4})+([A-Za-z0-9+/]{2}[A-Za-z0-9+/=]=)?$",
+				  secret + strlen(prefix), 0, 0))
+		return fail(error, ERROR_INVALID,
+			    "the secret %s is not padded base64 after %s; set it again", name,
+			    prefix);
 
 	gsize size = strlen(secret);
 	g_autofree guchar *key = g_str_has_prefix(secret, prefix)
@@ -144,6 +151,16 @@ char *webhook_action_body(const Parcel *parcel)
 	return json_line(body);
 }
 
+/* The channel's own query stays at the end. */
+static char *join_url(const char *base, const char *path)
+{
+	g_auto(GStrv) parts = g_strsplit(base, "?", 2);
+	const char *mark = strchr(path, '?') ? "&" : "?";
+
+	return g_strconcat(parts[0], path + (*path && g_str_has_suffix(parts[0], "/")),
+			   parts[1] ? mark : NULL, parts[1], NULL);
+}
+
 static Delivery deliver_action(Transport *transport, const Parcel *parcel, GError **error)
 {
 	const json_t *action =
@@ -151,8 +168,7 @@ static Delivery deliver_action(Transport *transport, const Parcel *parcel, GErro
 	const json_t *template = json_object_get(action, "body");
 	const char *base = transport->channel->url, *written = json_get_text(action, "path");
 	g_autofree char *path = action_fill(written ? written : "", parcel->params, true);
-	g_autofree char *url =
-		g_strconcat(base, path + (*path && g_str_has_suffix(base, "/")), NULL);
+	g_autofree char *url = join_url(base, path);
 	g_autoptr(json_t) filled = template ? action_fill_json(template, parcel->params) : NULL;
 	g_autofree char *body = filled ? json_line(filled) : webhook_action_body(parcel);
 	g_autofree char *key = g_strconcat("Idempotency-Key: ", parcel->uid, NULL);

@@ -86,8 +86,31 @@ Office *repository_fetch(const Source *source, const Office *office, GError **er
 
 static int compare_dates(const void *a, const void *b)
 {
-	return strcmp(json_get_text(*(json_t *const *)b, "date"),
-		      json_get_text(*(json_t *const *)a, "date"));
+	return g_strcmp0(json_get_text(*(json_t *const *)b, "date"),
+			 json_get_text(*(json_t *const *)a, "date"));
+}
+
+/* One walk for all: asking about each old branch in turn would read the history once for each. */
+static bool mark_merged(json_t *branches, const git_commit *tip, GError **error)
+{
+	g_autoptr(json_t) unmerged = json_object();
+	g_autoptr(git_revwalk) walk = NULL;
+	int result = git_revwalk_new(&walk, git_commit_owner(tip)) < 0
+			     ? -1
+			     : git_revwalk_hide(walk, git_commit_id(tip));
+	git_oid id;
+
+	json_each (branch, branches) {
+		id = repo_parse_id(json_get_text(branch, "commit"));
+		result = result < 0 ? result : git_revwalk_push(walk, &id);
+	}
+	while (result == 0 && (result = git_revwalk_next(&id, walk)) == 0)
+		json_set_text(unmerged, HEX(&id), NULL);
+	json_each (branch, branches)
+		json_object_set_new(
+			branch, "merged",
+			json_boolean(!json_object_get(unmerged, json_get_text(branch, "commit"))));
+	return result == GIT_ITEROVER || repo_fail(error, "compare the branches");
 }
 
 static json_t *list_branches(const git_commit *tip, GError **error)
@@ -113,16 +136,11 @@ static json_t *list_branches(const git_commit *tip, GError **error)
 	}
 	g_ptr_array_sort(rows, compare_dates);
 
-	json_t *branches = json_array();
+	g_autoptr(json_t) branches = json_array();
 
-	for (guint i = 0; i < rows->len && i <= BRANCH_LIMIT; i++) {
-		git_oid id = repo_parse_id(json_get_text(rows->pdata[i], "commit"));
-
-		json_object_set_new(rows->pdata[i], "merged",
-				    json_boolean(repo_contains(repo, git_commit_id(tip), &id)));
+	for (guint i = 0; i < rows->len && i <= BRANCH_LIMIT; i++)
 		json_array_append(branches, rows->pdata[i]);
-	}
-	return branches;
+	return mark_merged(branches, tip, error) ? g_steal_pointer(&branches) : NULL;
 }
 
 static bool write_text(const char *folder, const char *name, const char *text, GError **error)

@@ -16,9 +16,16 @@ static bool fetch(Office *guest, GError **error)
 {
 	g_auto(Fd) lock = mirror_lock(guest, error);
 
-	return lock >= 0 && mirror_fetch(guest, error) && mirror_restore(guest, error) &&
-	       mirror_follow_proposals(guest, error) &&
+	return lock >= 0 && mirror_fetch(guest, error) &&
 	       lease_renew(guest->host, clock_now(), error);
+}
+
+/* Not part of a fetch: a source that is only read must not take over another's proposals. */
+static bool adopt_proposals(Office *guest, GError **error)
+{
+	g_auto(Fd) lock = mirror_lock(guest, error);
+
+	return lock >= 0 && mirror_restore(guest, error) && mirror_follow_proposals(guest, error);
 }
 
 static bool push_proposals(Office *guest, GError **error)
@@ -37,6 +44,8 @@ static bool settle(Office *guest, GError **error)
 
 static bool publish(Office *guest, const Snapshot *snapshot, GError **error)
 {
+	if (!adopt_proposals(guest, error))
+		return false;
 	if (!link_has_forge(guest->link))
 		return settle(guest, error) && push_proposals(guest, error);
 

@@ -80,7 +80,7 @@ FAULTS = [
     (agent("model: default\neach: inbox"), 3, "a model that reads mail"),
     *[
         (agent(f"{key}: x"), 4, f'cannot enforce "{key}"')
-        for key in ("network", "tools", "budget", "repo", "push", "profile")
+        for key in ("network", "tools", "budget", "profile")
     ],
     ({AGENT: "tier: read\n"}, 1, "must start with a line of ---"),
     ({AGENT: "---\ntier: read\n"}, 1, "never ends"),
@@ -102,7 +102,7 @@ FAULTS = [
     ({"memory": ""}, 1, "must be a folder"),
     ({"outbox/a.md": ""}, 1, "only .txt"),
     ({"policies/models.yml": ""}, 1, 'did you mean "models.yaml"?'),
-    ({"policies/forbidden.yaml": "- {repo: site}\n"}, 1, "cannot enforce"),
+    ({"policies/grants.yaml": "- {to: tom}\n"}, 1, "cannot enforce"),
     (rules("alarm: {channel: mail}"), 5, 'did you mean "alarms"?'),
     (rules("alarms: {channel: mial}"), 5, 'did you mean "mail"?'),
     (rules("approval: signature"), 4, "ssh_key"),

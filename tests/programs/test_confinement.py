@@ -103,7 +103,7 @@ def test_only_known_regular_files_are_taken(anyone):
             ("rm data/a; mkfifo data/a", "FIFO"),
             ("mkdir d; ln -s a d/l; chmod 0 d", "symbolic link"),
             ("touch /out/message.txt", "nothing reads"),
-            ("echo {} >/out/actions/1.json", "no channel declares"),
+            ("echo {} >/out/actions/1.json", "must have channel, action"),
             ("echo {} >/out/tasks/1.json", "no room"),
             ('echo \'{"a": "1"}\' >/out/metrics.json', "numbers only"),
             ('echo \'{"titel": "x"}\' >/out/change.json', "must look like"),
