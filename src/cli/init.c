@@ -186,8 +186,8 @@ bool cmd_init(Call *call, GError **error)
 	g_autoptr(json_t) forge = NULL;
 
 	if (!check_room(call, folder, error) ||
-	    !init_forge_prepare(&forge, &call->options, error) || !make_repository(folder, error) ||
-	    !commit_starter(call, forge, folder, error) ||
+	    !init_forge_prepare(&forge, &call->options, folder, error) ||
+	    !make_repository(folder, error) || !commit_starter(call, forge, folder, error) ||
 	    (forge && !init_forge_push(forge, folder, error)) ||
 	    !trust_office(folder, &call->options, error))
 		return false;

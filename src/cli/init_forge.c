@@ -62,14 +62,35 @@ static bool check_forge(const json_t *link, const char *login, const char *appro
 	return findings != NULL;
 }
 
-bool init_forge_prepare(json_t **out, const Options *options, GError **error)
+/* The office would be pushed there, and only the forge's repository is known to be private. */
+static bool check_origin(const json_t *link, const char *folder, GError **error)
+{
+	g_autofree char *git_dir = g_build_filename(folder, ".git", NULL);
+	g_autofree char *origin =
+		g_file_test(git_dir, G_FILE_TEST_EXISTS)
+			? person_git(folder, WORDS("remote", "get-url", "origin"), NULL, NULL)
+			: NULL;
+	g_autoptr(GUri) uri = g_uri_parse(json_get_text(link, "url"), G_URI_FLAGS_NONE, NULL);
+	g_autofree char *host = g_regex_escape_string(uri ? g_uri_get_host(uri) : "", -1);
+	g_autofree char *repo = g_regex_escape_string(json_get_text(link, "repo"), -1);
+	g_autofree char *form =
+		g_strdup_printf("(^|[/@[])%s\\]?(?=[:/]).*[:/]%s(\\.git)?/*$", host, repo);
+
+	return !origin || g_regex_match_simple(form, origin, G_REGEX_CASELESS | G_REGEX_RAW, 0) ||
+	       fail(error, ERROR_INVALID,
+		    "the remote origin in %s is not %s on that forge; first run: git remote rename "
+		    "origin former",
+		    folder, json_get_text(link, "repo"));
+}
+
+bool init_forge_prepare(json_t **out, const Options *options, const char *folder, GError **error)
 {
 	if (!check_choices(options, error) || !options->forge)
 		return !*error;
 
 	g_autoptr(json_t) link = read_link(options, error);
 
-	if (!link)
+	if (!link || !check_origin(link, folder, error))
 		return false;
 
 	const char *repo = json_get_text(link, "repo"),

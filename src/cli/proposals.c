@@ -4,9 +4,9 @@
 #include "proposal/record.h"
 #include "proposal/settle.h"
 
-json_t *proposals_describe(const json_t *proposal)
+json_t *proposals_describe(Office *office, const json_t *proposal)
 {
-	g_autofree char *branch = record_branch(proposal);
+	g_autofree char *branch = record_branch(proposal), *url = record_url(office, proposal);
 	json_t *public = json_object();
 
 	for (const char *const *key =
@@ -14,6 +14,7 @@ json_t *proposals_describe(const json_t *proposal)
 	     *key; key++)
 		json_set_text(public, *key, json_get_text(proposal, *key));
 	json_set_text(public, "branch", branch);
+	json_set_text(public, "url", url);
 	json_object_set_new(public, "opened", json_time(json_get_int(proposal, "opened")));
 	return public;
 }
@@ -32,7 +33,7 @@ bool cmd_proposals(Call *call, GError **error)
 		return false;
 	if (call->options.json) {
 		json_each (proposal, proposals)
-			json_array_append_new(list, proposals_describe(proposal));
+			json_array_append_new(list, proposals_describe(call->office, proposal));
 		print_json(list);
 		return true;
 	}

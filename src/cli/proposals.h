@@ -3,4 +3,4 @@
 #include "cli/command.h"
 
 /* A proposal's public JSON. */
-json_t *proposals_describe(const json_t *proposal);
+json_t *proposals_describe(Office *office, const json_t *proposal);

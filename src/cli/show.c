@@ -10,6 +10,8 @@ static void print_proposal(const Office *office, const json_t *shown)
 
 	print("%s: %s, from %s\n%s\n", id, json_get_text(shown, "state"),
 	      json_get_text(shown, "agent"), json_get_text(shown, "title"));
+	if (json_get_text(shown, "url"))
+		print("%s\n", json_get_text(shown, "url"));
 	if (json_get_text(shown, "reason"))
 		print("Reason: %s\n", json_get_text(shown, "reason"));
 	print("\n%s%s%s", grounds, *grounds ? "\n" : "", json_get_text(shown, "diff"));
@@ -30,7 +32,7 @@ bool cmd_show(Call *call, GError **error)
 	if (!proposal || !review_make(&review, call->snapshot, proposal, error))
 		return false;
 
-	g_autoptr(json_t) shown = proposals_describe(proposal);
+	g_autoptr(json_t) shown = proposals_describe(call->office, proposal);
 	g_autofree char *grounds = review_grounds(repo, proposal);
 	g_autofree char *diff = review_diff(repo, review.changes, error);
 

@@ -49,12 +49,14 @@ static gint64 header_number(const HttpReply *reply, const char *name)
 /* GitHub's order: retry-after, else the reset of a spent limit, else a minute. 0 for no limit. */
 static gint64 time_to_wait(const HttpReply *reply)
 {
+	gint64 now = http_reply_date(reply) ? http_reply_date(reply) : clock_now();
+
 	if (reply->status != 403 && reply->status != 429)
 		return 0;
 	if (header_number(reply, "retry-after") > 0)
 		return header_number(reply, "retry-after");
 	if (header_number(reply, "x-ratelimit-remaining") == 0)
-		return MAX(header_number(reply, "x-ratelimit-reset") - clock_now(), 1);
+		return MAX(header_number(reply, "x-ratelimit-reset") - now, 1);
 	return reply->status == 429 || strstr(reply->body, "rate limit") ? MINUTE : 0;
 }
 
@@ -111,7 +113,8 @@ static const char *cure(long status)
 	if (status == 401)
 		return "; the token is wrong or has expired";
 	if (status == 403 || status == 404)
-		return "; check repo:, and that the token may write to it";
+		return "; check the forge's kind and the repository's name, and that the token may "
+		       "write to it";
 	return status / 100 == 3 ? "; it has moved, so mend url: or repo:" : "";
 }
 
@@ -129,7 +132,10 @@ static bool check_status(const HttpReply *reply, Forge *forge, GError **error)
 		       fail(error, ERROR_FAILED, "the rate limit is reached");
 
 	g_autoptr(json_t) answer = json_parse(reply->body, strlen(reply->body), "the answer", NULL);
-	const char *said = json_get_text(answer, "message");
+	/* GitHub's own message is only "Validation Failed". */
+	const json_t *detail = json_array_get(json_object_get(answer, "errors"), 0);
+	const char *said =
+		json_get_text(json_get_text(detail, "message") ? detail : answer, "message");
 	g_autofree char *masked = secret_mask(said ? said : "no reason given", forge->token);
 	g_autofree char *quote = text_line(masked, QUOTE_LIMIT);
 	bool is_refusal = reply->status == 409 || reply->status == 412 || reply->status == 422;
@@ -154,6 +160,7 @@ static char *next_query(const HttpReply *reply)
 static json_t *read_answer(const HttpReply *reply, Forge *forge, const ApiCall *call,
 			   GError **error)
 {
+	forge->date = http_reply_date(reply);
 	if (reply->status == 304 && call->etag)
 		return json_array();
 	if (!check_status(reply, forge, error))

@@ -12,6 +12,10 @@ typedef struct {
 	const char *branch_key; /* where in a pull request's `head` its branch stays */
 	gint64 write_gap_us;
 	json_t *(*list_updates)(Forge *forge, const char *branch, char **page, GError **error);
+	/* Sets "of_organisation". Fails when the token lacks a right that only a refusal would
+	 * need. */
+	bool (*examine_repository)(json_t *facts, Forge *forge, const json_t *answer,
+				   GError **error);
 	json_t *(*describe_branch)(const json_t *answer);
 } ForgeKind;
 
@@ -23,6 +27,7 @@ struct Forge {
 	Store *store;
 	char *api, *token;
 	gint64 last_write;
+	gint64 date; /* of the last answer, or 0 */
 };
 
 typedef struct {

@@ -1,3 +1,4 @@
+#include "base/clock.h"
 #include "base/secret.h"
 #include "forge/api.h"
 
@@ -6,6 +7,8 @@ enum {
 	POLL_PAGE = 10,
 	FULL_PAGE = 100,
 	PAGE_LIMIT = 10000,
+	/* A list may show an update after a later one. */
+	LIST_LAG = MINUTE,
 };
 
 Forge *forge_open(const json_t *link, Store *store, GError **error)
@@ -70,6 +73,9 @@ static json_t *list_pages(Forge *forge, const ApiCall *first, gint64 since, GErr
 
 		if (!page)
 			return NULL;
+		/* A tag speaks for the first page alone. */
+		if (count && first->etag)
+			g_clear_pointer(first->etag, g_free);
 		json_each (entry, page) {
 			if (since && api_time(entry, "updated_at") < since)
 				return g_steal_pointer(&all);
@@ -84,17 +90,23 @@ static json_t *list_pages(Forge *forge, const ApiCall *first, gint64 since, GErr
 	return NULL;
 }
 
-json_t *forge_list_pulls(Forge *forge, gint64 since, char **etag, GError **error)
+json_t *forge_list_pulls(Forge *forge, gint64 *since, char **etag, GError **error)
 {
 	g_autofree char *query =
 		g_strdup_printf("state=all&%s&%s=%d", forge->kind->latest_first,
-				forge->kind->page_size, since ? POLL_PAGE : FULL_PAGE);
+				forge->kind->page_size, *since ? POLL_PAGE : FULL_PAGE);
 	g_autoptr(json_t) answers = list_pages(
-		forge, &(ApiCall){ .path = "/pulls", .query = query, .etag = etag }, since, error);
+		forge, &(ApiCall){ .path = "/pulls", .query = query, .etag = etag }, *since, error);
 	json_t *pulls = answers ? json_array() : NULL;
+
+	gint64 latest = api_time(json_array_get(answers, 0), "updated_at");
 
 	json_each (answer, answers)
 		json_array_append_new(pulls, read_pull(forge, answer));
+	/* The date alone will not do: it may be a proxy's. */
+	if (latest)
+		*since =
+			MAX(*since, forge->date ? MIN(latest + 1, forge->date - LIST_LAG) : latest);
 	return pulls;
 }
 
@@ -109,13 +121,13 @@ json_t *forge_create_pull(Forge *forge, const char *branch, const char *base, co
 	return answer ? read_pull(forge, answer) : NULL;
 }
 
-bool forge_edit_pull(Forge *forge, gint64 number, const json_t *fields, GError **error)
+json_t *forge_edit_pull(Forge *forge, gint64 number, const json_t *fields, GError **error)
 {
 	g_autofree char *path = g_strdup_printf("/pulls/%" G_GINT64_FORMAT, number);
 	g_autoptr(json_t) answer = api_call(
 		forge, &(ApiCall){ .method = "PATCH", .path = path, .body = fields }, error);
 
-	return answer != NULL;
+	return answer ? read_pull(forge, answer) : NULL;
 }
 
 json_t *forge_list_comments(Forge *forge, gint64 number, GError **error)
@@ -128,9 +140,10 @@ json_t *forge_list_comments(Forge *forge, gint64 number, GError **error)
 
 	json_each (answer, answers)
 		json_array_append_new(
-			comments, json_pack("{s:s*, s:s*}", "login",
+			comments, json_pack("{s:s*, s:s*, s:I}", "login",
 					    json_get_text(json_object_get(answer, "user"), "login"),
-					    "text", json_get_text(answer, "body")));
+					    "text", json_get_text(answer, "body"), "at",
+					    (json_int_t)api_time(answer, "updated_at")));
 	return comments;
 }
 
@@ -152,12 +165,14 @@ char *forge_login(Forge *forge, GError **error)
 json_t *forge_describe_repository(Forge *forge, GError **error)
 {
 	g_autoptr(json_t) answer = api_call(forge, &(ApiCall){ .path = "" }, error);
+	g_autoptr(json_t) facts = json_pack(
+		"{s:b, s:b}", "private", json_is_true(json_object_get(answer, "private")),
+		"can_push",
+		json_is_true(json_object_get(json_object_get(answer, "permissions"), "push")));
 
-	return answer ? json_pack("{s:b, s:b}", "private",
-				  json_is_true(json_object_get(answer, "private")), "can_push",
-				  json_is_true(json_object_get(
-					  json_object_get(answer, "permissions"), "push")))
-		      : NULL;
+	return answer && forge->kind->examine_repository(facts, forge, answer, error)
+		       ? g_steal_pointer(&facts)
+		       : NULL;
 }
 
 json_t *forge_describe_branch(Forge *forge, const char *branch, GError **error)

@@ -42,6 +42,22 @@ static json_t *list_updates(Forge *forge, const char *branch, char **page, GErro
 	return updates;
 }
 
+/* Only an organisation's repository has teams. Comments need a scope of their own. */
+static bool examine_repository(json_t *facts, Forge *forge, const json_t *answer G_GNUC_UNUSED,
+			       GError **error)
+{
+	g_autoptr(GError) local = NULL;
+	g_autoptr(json_t) teams =
+		api_call(forge, &(ApiCall){ .path = "/teams", .is_list = true }, NULL);
+	g_autoptr(json_t) comments = api_call(
+		forge,
+		&(ApiCall){ .path = "/issues/comments", .query = "limit=1", .is_list = true },
+		&local);
+
+	json_object_set_new(facts, "of_organisation", json_boolean(teams));
+	return comments || error_is(local, ERROR_NOT_FOUND) || fail_with(error, &local);
+}
+
 static json_t *describe_branch(const json_t *answer)
 {
 	return json_pack("{s:b, s:b}", "protected",
@@ -59,5 +75,6 @@ const ForgeKind gitea_kind = {
 	/* Once its branch is deleted, `ref` becomes refs/pull/N/head. */
 	.branch_key = "label",
 	.list_updates = list_updates,
+	.examine_repository = examine_repository,
 	.describe_branch = describe_branch,
 };

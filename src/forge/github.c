@@ -27,13 +27,24 @@ static json_t *list_updates(Forge *forge, const char *branch, char **page, GErro
 
 		if (json_says(activity, "ref", ref))
 			json_array_append_new(
-				updates, json_pack("{s:s*, s:s*, s:s*, s:I}", "before",
-						   json_get_text(activity, "before"), "after",
-						   json_get_text(activity, "after"), "login",
-						   json_get_text(actor, "login"), "at",
-						   (json_int_t)api_time(activity, "timestamp")));
+				updates,
+				json_pack("{s:s*, s:s*, s:s*, s:I, s:b}", "before",
+					  json_get_text(activity, "before"), "after",
+					  json_get_text(activity, "after"), "login",
+					  json_get_text(actor, "login"), "at",
+					  (json_int_t)api_time(activity, "timestamp"), "by_pull",
+					  json_says(activity, "activity_type", "pr_merge")));
 	}
 	return updates;
+}
+
+static bool examine_repository(json_t *facts, Forge *forge G_GNUC_UNUSED, const json_t *answer,
+			       GError **error G_GNUC_UNUSED)
+{
+	json_object_set_new(
+		facts, "of_organisation",
+		json_boolean(json_says(json_object_get(answer, "owner"), "type", "Organization")));
+	return true;
 }
 
 static json_t *describe_branch(const json_t *answer)
@@ -52,5 +63,6 @@ const ForgeKind github_kind = {
 	.branch_key = "ref",
 	.write_gap_us = G_USEC_PER_SEC,
 	.list_updates = list_updates,
+	.examine_repository = examine_repository,
 	.describe_branch = describe_branch,
 };

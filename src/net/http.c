@@ -101,6 +101,13 @@ bool http_request(HttpReply *reply, const HttpRequest *request, GError **error)
 	return is_answered || fail_with(error, &problem);
 }
 
+gint64 http_reply_date(const HttpReply *reply)
+{
+	const char *text = json_get_text(reply->headers, "date");
+
+	return text ? MAX(curl_getdate(text, NULL), 0) : 0;
+}
+
 bool http_get(const char *url, GError **error)
 {
 	g_auto(HttpReply) reply = { 0 };

@@ -27,5 +27,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HttpReply, http_reply_clear)
 
 /* True when the server answered in full, whatever the status. Fills *reply even on failure. */
 bool http_request(HttpReply *reply, const HttpRequest *request, GError **error);
+/* The server's clock, or 0. */
+gint64 http_reply_date(const HttpReply *reply);
 /* For a ping: true when the status is 2xx. */
 bool http_get(const char *url, GError **error);

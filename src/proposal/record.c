@@ -93,6 +93,17 @@ bool record_sync(Office *office, GError **error)
 	return true;
 }
 
+/* Whenever the forge comes to say that its pull request is closed, that is no new refusal. */
+static bool note_reopening(Office *office, const json_t *proposal, GError **error)
+{
+	return !office->link || !json_says(proposal, "state", "open") ||
+	       store_run(office->store, error,
+			 "INSERT INTO pulls (id, state) SELECT id, 'closed' FROM proposals"
+			 " WHERE id = ? AND state != 'open' ON CONFLICT DO UPDATE SET state = "
+			 "'closed'",
+			 TEXT(json_get_text(proposal, "id")));
+}
+
 bool record_write(Office *office, const json_t *proposals, const git_oid *keep, GError **error)
 {
 	const json_t *first = json_array_get(proposals, 0);
@@ -107,8 +118,11 @@ bool record_write(Office *office, const json_t *proposals, const git_oid *keep, 
 
 	g_autofree char *branch = office_own_branch(office, "proposals");
 
-	json_each (proposal, proposals)
+	json_each (proposal, proposals) {
 		json_set_int(proposal, "version", json_get_int(proposal, "version") + 1);
+		if (!note_reopening(office, proposal, error))
+			return false;
+	}
 	return branch_tip(&tip, office->repo, BRANCH_LOCAL, branch, error) &&
 	       logbook_append(&tip, office->repo, branch, summary, proposals, keep, error) &&
 	       record_sync(office, error);
@@ -131,6 +145,15 @@ bool record_get(json_t **out, Office *office, const char *id, GError **error)
 
 	*out = json_incref(json_array_get(rows, 0));
 	return rows != NULL;
+}
+
+char *record_url(Office *office, const json_t *proposal)
+{
+	g_autoptr(json_t) rows =
+		store_rows(office->store, NULL, "SELECT url FROM pulls WHERE id = ?",
+			   TEXT(json_get_text(proposal, "id")));
+
+	return g_strdup(json_get_text(json_array_get(rows, 0), "url"));
 }
 
 char *record_branch(const json_t *proposal)

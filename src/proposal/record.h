@@ -20,5 +20,7 @@ bool record_change(Office *office, json_t *proposal, const char *state, GError *
 
 /* Leaves *out NULL when there is none. */
 bool record_get(json_t **out, Office *office, const char *id, GError **error);
+/* Of its pull request, which only the primary host knows; else NULL. */
+char *record_url(Office *office, const json_t *proposal);
 char *record_branch(const json_t *proposal);
 git_oid record_id(const json_t *proposal, const char *key);

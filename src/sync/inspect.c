@@ -1,5 +1,6 @@
 #include "sync/inspect.h"
 
+#include "office/people.h"
 #include "sync/witness.h"
 
 static void note(json_t *findings, const char *check, const char *result, const char *detail)
@@ -41,6 +42,20 @@ static void inspect_branch(json_t *findings, Forge *forge, const json_t *wishes)
 		note(findings, "branch", "ok", "the trusted branch is protected");
 }
 
+/* An organisation never merges, so every change would be held. */
+static bool check_owner(const json_t *wishes, const json_t *repository, GError **error)
+{
+	const char *repo = json_get_text(json_object_get(wishes, "link"), "repo");
+	g_autofree char *holder = g_strndup(repo, strcspn(repo, "/"));
+
+	return !json_is_true(json_object_get(repository, "of_organisation")) ||
+	       !people_by_login(json_object_get(wishes, "people"), holder) ||
+	       fail(error, ERROR_INVALID,
+		    "%s is an organisation; give your own login on the forge, with --login for "
+		    "reeve init, or as forge: under people:",
+		    holder);
+}
+
 json_t *inspect_forge(const json_t *wishes)
 {
 	g_autoptr(GError) error = NULL;
@@ -54,7 +69,8 @@ json_t *inspect_forge(const json_t *wishes)
 		error_set(&error, ERROR_INVALID,
 			  "the token's account may not write to the repository; give it write "
 			  "access");
-	else if (repository && json_says(wishes, "approval", "forge"))
+	else if (repository && check_owner(wishes, repository, &error) &&
+		 json_says(wishes, "approval", "forge"))
 		witness_check_token(forge, json_object_get(wishes, "people"), &error);
 	note(findings, "token", error ? "fail" : "ok",
 	     error ? error->message : "it may write to the repository");

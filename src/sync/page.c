@@ -51,16 +51,20 @@ static void add_fenced(GString *body, const char *heading, const char *kind, con
 	g_string_append_printf(body, "%s\n\n%s%s\n%s\n%s\n\n", heading, fence->str, kind,
 			       g_strchomp(shown), fence->str);
 	if (strlen(cut) < strlen(safe))
-		g_string_append(
-			body, "**That is cut short.** Read all of it under the changed files.\n\n");
+		g_string_append(body, "**That is cut short.** Read all of it in its commits.\n\n");
 }
 
 static Message *read_message(char **text, const Snapshot *snapshot, const json_t *proposal,
 			     const GPtrArray *changes)
 {
 	g_autofree char *path = g_strdup_printf("outbox/%s.txt", json_get_text(proposal, "id"));
-	const Change *change = changes->len == 1 ? changes->pdata[0] : NULL;
-	g_autoptr(GBytes) bytes = change && g_str_equal(change->path, path)
+	const Change *change = NULL;
+
+	for (guint i = 0; i < changes->len; i++)
+		if (g_str_equal(((Change *)changes->pdata[i])->path, path))
+			change = changes->pdata[i];
+
+	g_autoptr(GBytes) bytes = change && change->new.mode
 					  ? entry_read(snapshot->office->repo, &change->new, path,
 						       MESSAGE_LIMIT, NULL)
 					  : NULL;
@@ -70,12 +74,14 @@ static Message *read_message(char **text, const Snapshot *snapshot, const json_t
 	return message;
 }
 
+/* A title is not fenced: "a+@name" would be a mention there, and "GH-1" a reference. */
 static char *title_for_message(const Message *message)
 {
 	g_auto(GStrv) recipients = message_recipients(message);
 	bool is_plain = recipients[0] &&
-			g_regex_match_simple("^[A-Za-z0-9][\\w.+-]{0,63}@[a-z0-9.-]{1,80}$",
-					     recipients[0], 0, 0);
+			g_regex_match_simple(
+				"^(?!.*gh-\\d)([a-z0-9][\\w.+-]{0,62})?[a-z0-9]@[a-z0-9.-]{1,80}$",
+				recipients[0], G_REGEX_RAW | G_REGEX_CASELESS, 0);
 
 	if (!is_plain)
 		return g_strdup("send a message");
@@ -123,8 +129,8 @@ json_t *page_compose(const Snapshot *snapshot, const json_t *proposal, GError **
 	if (changes && !landing_is_untouched(repo, proposal))
 		g_string_append(body, "**Someone has edited this since the agent wrote it.** See "
 				      "its commits.\n\n");
-	if (!changes || !(message ? add_message(body, snapshot, message, text, error)
-				  : add_changes(body, repo, changes, error)))
+	if (!changes || (message && !add_message(body, snapshot, message, text, error)) ||
+	    ((!message || changes->len > 1) && !add_changes(body, repo, changes, error)))
 		return NULL;
 
 	g_autofree char *grounds = review_grounds(repo, proposal),

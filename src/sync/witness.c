@@ -49,12 +49,12 @@ static bool trace(Hearing *hearing, GError **error)
 	return chain != NULL;
 }
 
-/* Asked after the updates, so that a merge among them is on the list by now. */
+/* Asked after the updates, so that a merge among them should be on the list by now. */
 static bool keep(Hearing *hearing, const json_t *found, GError **error)
 {
 	const json_t *oldest = json_array_get(found, json_array_size(found) - 1);
-	g_autoptr(json_t) pulls = forge_list_pulls(
-		hearing->forge, MAX(json_get_int(oldest, "at") - MINUTE, 1), NULL, error);
+	gint64 since = MAX(json_get_int(oldest, "at") - MINUTE, 1);
+	g_autoptr(json_t) pulls = forge_list_pulls(hearing->forge, &since, NULL, error);
 
 	if (!pulls)
 		return false;
@@ -66,6 +66,10 @@ static bool keep(Hearing *hearing, const json_t *found, GError **error)
 					      json_get_text(pull, "branch")
 						      ? json_get_text(pull, "branch")
 						      : "");
+		/* Taken for the owner's own push, it would vouch for all that was on the branch. */
+		if (json_is_true(json_object_get(update, "by_pull")) &&
+		    !json_object_get(update, "pull"))
+			continue;
 		if (!updates_put(hearing->known, update, error))
 			return false;
 	}

@@ -105,7 +105,7 @@ class GitHub(http.server.ThreadingHTTPServer):
         self.private, self.protected, self.skew = True, False, 0
         self.pulls, self.activity, self.faults, self.problems = [], [], [], []
         self.calls, self.git_calls = [], []
-        self.listed = None
+        self.listed, self.owner_type = None, "User"
         self.lock, self.closing = threading.RLock(), threading.Event()
         described = os.environ.get("GITHUB_OPENAPI")
         self.description = described and openapi.load(described)
@@ -199,7 +199,7 @@ class GitHub(http.server.ThreadingHTTPServer):
             self.move(user, pull.base, commit, kind)
 
     def comment(self, user, pull, text):
-        self._change(pull, comments=[*pull.comments, (user, text)])
+        self._change(pull, comments=[*pull.comments, (user, text, self.now())])
 
     def close(self, pull):
         self._change(pull, state="closed")
@@ -322,7 +322,11 @@ class GitHub(http.server.ThreadingHTTPServer):
         match [call.method, *call.path.split("/")[4:]]:
             case ["GET"]:
                 rights = {"admin": False, "pull": True, "push": call.login in self.writers}
-                return Reply(200, shapes.repository("ada", self.private) | {"permissions": rights})
+                more = {
+                    "permissions": rights,
+                    "owner": shapes.user("ada") | {"type": self.owner_type},
+                }
+                return Reply(200, shapes.repository("ada", self.private) | more)
             case ["GET", "branches", name]:
                 tip = self.branches().get(name)
                 return Reply(200, shapes.branch(name, tip, self.protected)) if tip else missing
@@ -424,6 +428,9 @@ class _Handler(http.server.BaseHTTPRequestHandler):
         while chunk := self.rfile.read(int(self.rfile.readline(), 16) + 2)[:-2]:
             body += chunk
         return body
+
+    def date_time_string(self, _=None):
+        return super().date_time_string(self.server.now())
 
     def login(self):
         scheme, _, token = self.headers.get("Authorization", "").partition(" ")

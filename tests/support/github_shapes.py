@@ -90,10 +90,10 @@ def whole_pull(pull):
     }
 
 
-def comment(number, login, text):
+def comment(number, login, text, at):
     return {
         **_urls("html issue"),
-        **_all(stamp(1), "created_at updated_at"),
+        **_all(stamp(at), "created_at updated_at"),
         **{"id": number, "node_id": str(number), "user": user(login), "body": text},
     }
 
