@@ -30,6 +30,18 @@ static void say_what_else_stops_it(const Call *call, const char *name)
 		print("It cannot act yet: %s\n", why->message);
 }
 
+/* With a remote the commit is made there, and a checkout that cannot follow keeps its deletion. */
+static bool check_lifted(const Call *call, const char *name, GError **error)
+{
+	return !call->office->link ||
+	       !latch_sees_removal(call->office, name, &call->snapshot->tip) ||
+	       fail(error, ERROR_INVALID,
+		    "this checkout still removes arm/%s, which keeps it off here; push or drop "
+		    "that "
+		    "change, then again: reeve arm %s",
+		    name, name);
+}
+
 bool cmd_arm(Call *call, GError **error)
 {
 	const char *name = call->args[0];
@@ -61,6 +73,8 @@ bool cmd_arm(Call *call, GError **error)
 	g_autofree char *anew = g_strdup_printf("# armed anew (%s)\n%s", nonce, text);
 
 	if (!commit_file(call, path, switches_exists(call, name) ? anew : text, subject, error))
+		return false;
+	if (!check_lifted(call, name, error))
 		return false;
 	print("Armed %s. To stop it: git rm %s\n", name, path);
 	say_what_else_stops_it(call, name);

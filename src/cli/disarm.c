@@ -30,6 +30,21 @@ static bool latch_if_armed(const Office *office, const char *name)
 	       latch_set(office, name, &tip, NULL);
 }
 
+static bool explain_failure(const Call *call, bool is_latched, GError **error)
+{
+	const char *name = call->args[0];
+
+	if (!is_latched)
+		return fail_prefix(error,
+				   "%s is STILL ARMED; delete its file in the host's arm/: ", name);
+	if (call->office->link)
+		return fail_prefix(error,
+				   "%s is stopped on this host, but STILL ARMED on the remote, and "
+				   "for any other host: ",
+				   name);
+	return fail_prefix(error, "%s is stopped on this host, but that is not committed: ", name);
+}
+
 bool cmd_disarm(Call *call, GError **error)
 {
 	const char *name = call->args[0];
@@ -39,8 +54,9 @@ bool cmd_disarm(Call *call, GError **error)
 	bool is_switch = text_is_name(name) || g_str_equal(name, SWITCH_MASTER);
 	/* First, since it stops the component even if git then hangs, or cannot commit. */
 	bool is_latched = is_switch && latch_if_armed(call->office, name);
+	g_autoptr(GError) unread = NULL;
 
-	remote_catch_up(call->office);
+	remote_fetch(call->office, &unread);
 	call->snapshot = snapshot_take(call->office, error);
 	if (!call->snapshot)
 		return false;
@@ -52,6 +68,10 @@ bool cmd_disarm(Call *call, GError **error)
 		if (!switches_check_name(call, SWITCH_MASTER, error) ||
 		    !check_obeys_switch(call, error))
 			return false;
+		if (unread)
+			return fail(error, ERROR_FAILED,
+				    "%s MAY BE ARMED, since the remote cannot be read: %s", name,
+				    unread->message);
 		print("%s is not armed.\n", name);
 		return true;
 	}
@@ -60,11 +80,7 @@ bool cmd_disarm(Call *call, GError **error)
 	is_latched = latch_if_armed(call->office, name) || is_latched;
 
 	if (!commit_file(call, path, NULL, subject, error))
-		return fail_prefix(
-			error,
-			is_latched ? "%s is stopped on this host, but that is not committed: "
-				   : "%s is STILL ARMED; delete its file in the host's arm/: ",
-			name);
+		return explain_failure(call, is_latched, error);
 	print("Disarmed %s.\n", name);
 	switches_remind_clone(call);
 	return check_obeys_switch(call, error);

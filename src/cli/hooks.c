@@ -5,6 +5,7 @@
 #include "base/text.h"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 enum {
 	HOOK_LIMIT = MIB,
@@ -50,6 +51,24 @@ static bool install(const Snapshot *snapshot, git_config *config, const char *na
 		repo_fail(error, "write git's configuration"));
 }
 
+/* A copy whose source has left hooks/ would otherwise go on running. */
+static void remove_dropped(const Snapshot *snapshot, git_config *config)
+{
+	g_autofree char *folder =
+		g_build_filename(git_repository_commondir(snapshot->office->home), "hooks", NULL);
+	g_autoptr(GDir) hooks = g_dir_open(folder, 0, NULL);
+
+	for (const char *name; hooks && (name = g_dir_read_name(hooks));) {
+		g_autofree char *source = g_strconcat("hooks/", name, NULL);
+		g_autofree char *key = g_strconcat("reeve.", source, ".installed", NULL);
+		g_autofree char *path = g_build_filename(folder, name, NULL);
+
+		if (files_kind(&snapshot->rules->files, source) == PATH_ABSENT &&
+		    is_ours_to_write(config, key, path) && unlink(path) == 0)
+			git_config_delete_entry(config, key);
+	}
+}
+
 bool hooks_install(const Snapshot *snapshot, GError **error)
 {
 	git_repository *home = snapshot->office->home;
@@ -60,6 +79,10 @@ bool hooks_install(const Snapshot *snapshot, GError **error)
 
 	if (git_repository_config(&config, home) < 0 ||
 	    git_config_set_string(config, "reeve.program", program) < 0)
+		return repo_fail(error, "write git's configuration");
+	/* A bare repository's HEAD may name a branch that was never pushed. */
+	if (git_repository_is_bare(home) &&
+	    git_config_set_string(config, "reeve.branch", snapshot->office->branch) < 0)
 		return repo_fail(error, "write git's configuration");
 	if (git_config_get_entry(&elsewhere, config, "core.hooksPath") == 0) {
 		git_config_entry_free(elsewhere);
@@ -75,5 +98,6 @@ bool hooks_install(const Snapshot *snapshot, GError **error)
 		    !install(snapshot, config, *name, error))
 			return false;
 	}
+	remove_dropped(snapshot, config);
 	return true;
 }

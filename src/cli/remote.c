@@ -10,14 +10,20 @@ static void warn(const GError *error)
 		print_error("not in step with the remote: %s", error->message);
 }
 
+bool remote_fetch(const Office *office, GError **error)
+{
+	return office->host ? sync_step(office, SYNC_FETCH, error)
+			    : !office->link || person_fetch(office->home, "origin", error);
+}
+
 void remote_catch_up(const Office *office)
 {
 	g_autoptr(GError) error = NULL;
 
 	if (office->host)
 		sync_step(office, SYNC_ALL, &error);
-	else if (office->link)
-		person_fetch(office->home, "origin", &error);
+	else
+		remote_fetch(office, &error);
 	warn(error);
 }
 

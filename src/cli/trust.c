@@ -13,6 +13,7 @@
 #include "repo/branch.h"
 #include "trust/authority.h"
 #include "trust/carry.h"
+#include "trust/lease.h"
 #include "trust/proof.h"
 #include "trust/sync.h"
 
@@ -36,6 +37,20 @@ static bool note_holds(Host *host, const char *folder, GError **error)
 	json_decref(host->holds);
 	host->holds = holds_load(office->store, error);
 	return host->holds != NULL;
+}
+
+/* Reads the last decisions on the old link. Only the seated primary has all of the ledger. */
+static bool leave_link(const Host *host, const char *folder, const Rules *rules,
+		       const Options *options, GError **error)
+{
+	if (!host->link)
+		return true;
+	if (host->name && !rules->link)
+		return fail(error, ERROR_INVALID,
+			    "the rules name no remote, so only the primary host goes on; stop "
+			    "Reeve here");
+	sync_step_in(folder, SYNC_ALL, NULL);
+	return options->take_over || lease_check_seated(host, error);
 }
 
 /* The person vouches for the commit that they have, and proof begins there. */
@@ -96,7 +111,8 @@ static bool record_host(bool *begins, git_repository *repo, const char *folder,
 	/* Broken rules may seem to have no link. */
 	*begins = is_new ||
 		  (differ(host->link, rules->link) && (rules->link || !rules->problems->len));
-	if ((*begins && !vouch(host, folder, &tip, rules, error)) ||
+	if ((*begins && (!leave_link(host, folder, rules, options, error) ||
+			 !vouch(host, folder, &tip, rules, error))) ||
 	    !take_name(host, options, is_new, error))
 		return false;
 	g_free(host->branch);
@@ -141,8 +157,18 @@ static bool join_remote(Office *office, const Options *options, bool begins, GEr
 	if (options->new_ledger &&
 	    (!sync_step(office, SYNC_FETCH, error) || !begin_ledger(office, true, error)))
 		return false;
-	return sync_step(office, options->take_over ? SYNC_TAKE_OVER : SYNC_SIT, error) &&
-	       (!options->take_over || pulse_forget_all(office->store, error)) &&
+	if (!options->take_over)
+		return sync_step(office, SYNC_SIT, error) &&
+		       (!begins || carry_holds(office, error));
+	/* It may not have heard yet that it was replaced. */
+	if (!begins)
+		sync_step(office, SYNC_FETCH, NULL);
+
+	bool replaces = begins || !lease_check_seated(office->host, NULL);
+
+	return sync_step(office, SYNC_TAKE_OVER, error) &&
+	       (!replaces ||
+		(pulse_forget_all(office->store, error) && doubt_the_outbox(office, error))) &&
 	       (!begins || carry_holds(office, error));
 }
 

@@ -3,18 +3,20 @@
 #include "base/process.h"
 #include "cli/board.h"
 #include "health/pulse.h"
+#include "repo/login.h"
 
 #include <unistd.h>
 
 #define DEFAULT_WITHIN "1h"
 
 /* A host that is gone may never answer, hence the limit. */
-static bool fetch(const char *folder, GError **error)
+static bool fetch(const Office *office, GError **error)
 {
 	const char *const *argv = WORDS("timeout", "-v", "120", "git", "fetch", "-q", "origin",
 					"+refs/heads/*:refs/remotes/origin/*");
-	g_autofree char *output =
-		process_capture(&(Spawn){ .argv = argv, .folder = folder }, NULL, error);
+	g_auto(GStrv) env = login_environment(office->home, "origin", false);
+	Spawn spawn = { .argv = argv, .env = (const char **)env, .folder = office_folder(office) };
+	g_autofree char *output = process_capture(&spawn, NULL, error);
 
 	return output != NULL;
 }
@@ -50,7 +52,7 @@ bool cmd_watch(Call *call, GError **error)
 	if (!call->office)
 		return false;
 	if (!call->office->host)
-		fetch(call->folder, &unreached);
+		fetch(call->office, &unreached);
 	overview_watch(&overview, call->office, within);
 	if (unreached)
 		alarm_add(overview.alarms, ALARM_OFFICE, "unreachable", 0,

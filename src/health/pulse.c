@@ -78,13 +78,23 @@ static bool restore_all(Office *office, GError **error)
 	return true;
 }
 
+/* Its beats are still to be fetched. */
+static bool is_mirror_empty(const Office *office)
+{
+	git_oid tip;
+
+	return office->host && office->link &&
+	       branch_tip(&tip, office->repo, BRANCH_LOCAL, office->branch, NULL) &&
+	       git_oid_is_zero(&tip);
+}
+
 bool pulse_restore(Office *office, GError **error)
 {
 	gint64 restored;
 
 	if (!get_time(&restored, office->store, RESTORED_KEY, error))
 		return false;
-	if (restored)
+	if (restored || is_mirror_empty(office))
 		return true;
 
 	g_auto(Transaction) transaction = store_begin(office->store, error);

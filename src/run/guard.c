@@ -23,6 +23,7 @@ enum {
 	/* For the worker's own steps, outside any run's timeout. */
 	STEP_LIMIT = 5 * MINUTE,
 	STOP_LIMIT_MS = 10 * 1000,
+	LINGER_LIMIT_MS = 2 * 1000,
 };
 
 typedef enum {
@@ -143,6 +144,23 @@ static void enter(Guard *guard, Phase phase, gint64 seconds)
 	guard->deadline = clock_steady_ms() + seconds * 1000;
 }
 
+/* What git leaves behind to serve its next call, such as SSH's master, comes to us too. */
+static void reap_all(const Guard *guard)
+{
+	bool may_linger = !guard->office || guard->office->link;
+	gint64 limit = clock_steady_ms() + LINGER_LIMIT_MS;
+	pid_t ended;
+
+	while (waitpid(-guard->worker, NULL, 0) > 0 || errno == EINTR)
+		continue;
+	while ((ended = waitpid(-1, NULL, may_linger ? WNOHANG : 0)) >= 0 || errno == EINTR) {
+		if (ended == 0 && clock_steady_ms() >= limit)
+			return;
+		if (ended == 0)
+			g_usleep(1000);
+	}
+}
+
 static void kill_everything(Guard *guard)
 {
 	if (guard->is_over)
@@ -150,8 +168,7 @@ static void kill_everything(Guard *guard)
 	guard->is_over = true;
 	kill(-guard->worker, SIGKILL);
 	poller_stop(&guard->poller);
-	while (wait(NULL) > 0 || errno == EINTR)
-		continue;
+	reap_all(guard);
 }
 
 static bool open_office(Guard *guard, GError **error)

@@ -6,3 +6,6 @@
 
 /* In `arguments`, the remote is called "origin". No secret is in them, or in the error. */
 bool git_reach_remote(const Office *office, const char *const *arguments, GError **error);
+
+/* For work that needs no remote. */
+bool git_in_mirror(const Office *office, const char *const *arguments, GError **error);

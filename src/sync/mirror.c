@@ -5,6 +5,7 @@
 #include "proposal/record.h"
 #include "repo/branch.h"
 #include "sync/git.h"
+#include "sync/upkeep.h"
 #include "trust/approvals.h"
 #include "trust/lease.h"
 
@@ -15,8 +16,11 @@ typedef struct {
 Fd mirror_lock(const Office *office, GError **error)
 {
 	g_autofree char *path = host_path(office->host, "locks", ".remote");
+	Fd lock = file_lock(path, true, error);
 
-	return file_lock(path, true, error);
+	if (lock >= 0)
+		upkeep_clear_locks(office);
+	return lock;
 }
 
 static bool read_sides(Sides *sides, const Office *office, const char *name, GError **error)
@@ -30,22 +34,35 @@ bool mirror_fetch(Office *office, GError **error)
 {
 	g_autofree char *trusted = g_strdup_printf("+" BRANCH_LOCAL "%s:" BRANCH_FETCHED "%s",
 						   office->branch, office->branch);
+
+	/* Naming the trusted branch makes an empty remote an error, not a mass deletion. */
+	return git_reach_remote(office,
+				WORDS("fetch", "-q", "--prune", "--no-tags",
+				      "--no-write-fetch-head", "--no-auto-gc",
+				      "--recurse-submodules=no", "origin", trusted,
+				      "+" BRANCH_LOCAL "proposal/*:" BRANCH_FETCHED "proposal/*",
+				      "+" BRANCH_LOCAL "reeve/*:" BRANCH_FETCHED "reeve/*"),
+				error);
+}
+
+bool mirror_follow_trusted(Office *office, bool only_forward, GError **error)
+{
 	g_autofree char *ref = g_strconcat(BRANCH_LOCAL, office->branch, NULL);
 	g_autoptr(json_t) lease = lease_read(office->host);
 	Sides sides;
 
-	/* Naming the trusted branch makes an empty or wrong remote an error, not a mass deletion.
-	 */
-	if (!git_reach_remote(office,
-			      WORDS("fetch", "-q", "--prune", "--no-tags", "--no-write-fetch-head",
-				    "--no-auto-gc", "--recurse-submodules=no", "origin", trusted,
-				    "+" BRANCH_LOCAL "proposal/*:" BRANCH_FETCHED "proposal/*",
-				    "+" BRANCH_LOCAL "reeve/*:" BRANCH_FETCHED "reeve/*"),
-			      error) ||
-	    !read_sides(&sides, office, office->branch, error))
+	if (!read_sides(&sides, office, office->branch, error))
 		return false;
-	if (git_oid_equal(&sides.local, &sides.remote))
+
+	bool is_forward = repo_contains(office->repo, &sides.remote, &sides.local);
+
+	if (git_oid_equal(&sides.local, &sides.remote) || (only_forward && !is_forward))
 		return true;
+	/* Holds and latches may name commits of a history that was rewritten. */
+	if (!is_forward && !git_oid_is_zero(&sides.local) &&
+	    !branch_set_in_mirror(office->repo, "refs/kept/", HEX(&sides.local), &sides.local,
+				  error))
+		return false;
 	if (!branch_set_in_mirror(office->repo, BRANCH_LOCAL, office->branch, &sides.remote, error))
 		return false;
 	/* The reflog dates approvals. After a long gap it would make old ones look fresh. */
@@ -101,6 +118,44 @@ bool mirror_follow_proposals(Office *office, GError **error)
 	return names != NULL;
 }
 
+static bool mind_gap(Office *office, const char *name, GError **error)
+{
+	g_autoptr(json_t) known = NULL;
+	Sides sides;
+
+	if (!read_sides(&sides, office, name, error) ||
+	    !record_get(&known, office, strrchr(name, '/') + 1, error))
+		return false;
+
+	bool has_ended =
+		git_oid_is_zero(&sides.local) && known && !json_says(known, "state", "open");
+	bool is_behind = git_oid_is_zero(&sides.remote) || has_ended ||
+			 repo_contains(office->repo, &sides.local, &sides.remote);
+
+	/* Agreeing with the remote makes the difference ours, to be pushed. */
+	return !is_behind ||
+	       branch_set_in_mirror(office->repo, BRANCH_AGREED, name, &sides.remote, error);
+}
+
+bool mirror_mind_gaps(Office *office, bool is_new, GError **error)
+{
+	g_autofree char *own = office_own_branch(office, "proposals");
+	Sides record;
+
+	if (!read_sides(&record, office, own, error))
+		return false;
+	if (!is_new && (git_oid_is_zero(&record.agreed) ||
+			repo_contains(office->repo, &record.remote, &record.agreed)))
+		return true;
+
+	g_auto(GStrv) names = list_proposal_branches(office, error);
+
+	for (char **name = names; name && *name; name++)
+		if (!mind_gap(office, *name, error))
+			return false;
+	return names != NULL;
+}
+
 GStrv mirror_own_branches(const Office *office)
 {
 	g_autoptr(GStrvBuilder) names = g_strv_builder_new();
@@ -126,7 +181,12 @@ bool mirror_adopt(Office *office, const char *name, GError **error)
 bool mirror_restore(Office *office, GError **error)
 {
 	g_auto(GStrv) names = mirror_own_branches(office);
+	git_oid trusted;
 
+	/* Or the record's open proposals would have no branch, and look refused. */
+	if (!branch_tip(&trusted, office->repo, BRANCH_LOCAL, office->branch, error) ||
+	    (git_oid_is_zero(&trusted) && !mirror_follow_proposals(office, error)))
+		return false;
 	for (char **name = names; *name; name++) {
 		Sides sides;
 
@@ -196,6 +256,10 @@ static bool push(Office *office, const char *const *names, Fd *lock, GError **er
 		Sides sides;
 
 		if (!read_sides(&sides, office, *names, error))
+			return false;
+		/* A push may have arrived although git failed, or was killed. */
+		if (git_oid_equal(&sides.local, &sides.remote) &&
+		    !follow(office, *names, &sides, error))
 			return false;
 		/* What the remote did to a proposal is for mirror_follow_proposals, and no record
 		 * is deleted. */

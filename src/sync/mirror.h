@@ -7,8 +7,14 @@
 
 Fd mirror_lock(const Office *office, GError **error);
 
-/* Fetches, and moves the mirror's trusted branch to the remote's. */
 bool mirror_fetch(Office *office, GError **error);
+/* Moves the mirror's trusted branch to the remote's. With `only_forward`, another history is left
+ * alone. */
+bool mirror_follow_trusted(Office *office, bool only_forward, GError **error);
+
+/* A remote that `is_new`, or that lacks some of the record that we pushed, is out of date: a branch
+ * missing there was not refused, and one left there was not restored. */
+bool mirror_mind_gaps(Office *office, bool is_new, GError **error);
 
 /* Takes up what others did to the proposals' branches. Where both sides moved one, the remote wins.
  */
@@ -18,7 +24,7 @@ bool mirror_follow_proposals(Office *office, GError **error);
 GStrv mirror_own_branches(const Office *office);
 /* Makes a local branch what the remote's is, if the remote has it. */
 bool mirror_adopt(Office *office, const char *name, GError **error);
-/* Adopts the own branches that a lost mirror lacks. */
+/* Adopts what a lost mirror lacks. Call it before mirror_follow_trusted, which lets work begin. */
 bool mirror_restore(Office *office, GError **error);
 
 /* Fails unless the remote's ledger is all ours, and has all that we pushed. */

@@ -40,18 +40,19 @@ static const char *holder(const json_t *seats, const Host *host)
 	return json_get_text(json_object_get(seats, "hosts"), host_label(host));
 }
 
-bool seats_confirm(Office *office, gint64 fetched, GError **error)
+bool seats_confirm(Office *office, GError **error)
 {
 	g_autoptr(json_t) seats = read_seats(office, error);
 
 	if (!seats)
 		return false;
 	if (!holder(seats, office->host))
-		return fail(error, ERROR_INVALID,
-			    "the remote's " SEATS_BRANCH
-			    " does not list this host; run: reeve trust");
+		return fail(
+			error, ERROR_INVALID,
+			"the remote's " SEATS_BRANCH
+			" does not list this host; if that is the right remote, run: reeve trust");
 	if (g_str_equal(holder(seats, office->host), office->host->id))
-		return lease_renew(office->host, fetched, error);
+		return true;
 	return lease_depose(office->host, error) && lease_check(office, error);
 }
 
@@ -63,6 +64,13 @@ static bool inherit(Office *office, const char *const *branches, bool from_anoth
 			return false;
 	return mirror_restore(office, error) &&
 	       (office->host->name || ledger_begin(office, from_another, error));
+}
+
+bool seats_has_holder(Office *office)
+{
+	g_autoptr(json_t) seats = read_seats(office, NULL);
+
+	return holder(seats, office->host) != NULL;
 }
 
 bool seats_sit(Office *office, bool take_over, GError **error)
@@ -82,6 +90,10 @@ bool seats_sit(Office *office, bool take_over, GError **error)
 			    "trust --name "
 			    "NAME. To replace it, add: --take-over",
 			    host_label(host));
+	if (!is_taken && !is_ours && !take_over && !lease_check_seated(host, error))
+		return false;
+	if (!mirror_mind_gaps(office, !is_ours && !is_taken, error))
+		return false;
 	json_set_text(json_object_get(seats, "hosts"), host_label(host), host->id);
 	g_strv_builder_addv(builder, (const char **)own);
 	if (!is_ours)

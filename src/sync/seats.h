@@ -5,8 +5,10 @@
 
 #include "trust/office.h"
 
-/* Renews the lease as of `fetched`, or ends it if another machine holds our name. */
-bool seats_confirm(Office *office, gint64 fetched, GError **error);
+/* Fails unless the remote gives our name to this machine. If another has it, the lease ends. */
+bool seats_confirm(Office *office, GError **error);
+/* Whether any machine has our name there. */
+bool seats_has_holder(Office *office);
 
 /* Takes our name, with the branches that go with it, and pushes them. */
 bool seats_sit(Office *office, bool take_over, GError **error);

@@ -10,6 +10,7 @@
 #include "sync/mirror.h"
 #include "sync/pulls.h"
 #include "sync/seats.h"
+#include "sync/upkeep.h"
 #include "sync/witness.h"
 #include "trust/approvals.h"
 #include "trust/lease.h"
@@ -18,26 +19,58 @@
 #include "trust/sync.h"
 
 enum {
-	RACES = 4,
+	RACES = 8,
 };
 
 /* Later parts are tried after one has failed: a forge that is down must not keep the ledger back.
  */
 #define UNLESS_SET(error) (*(error) ? NULL : (error))
 
+/* Behind a fetch that failed, the rest fail with it. Or they would pile up before a remote that
+ * hangs, each waiting its turn, and hold the alarms back. */
+static Fd lock_to_fetch(Office *office, GError **error)
+{
+	g_autoptr(json_t) before = lease_read(office->host);
+	Fd lock = mirror_lock(office, error);
+	g_autoptr(json_t) after = lease_read(office->host);
+
+	if (lock >= 0 && json_get_int(after, "misses") != json_get_int(before, "misses") &&
+	    json_get_text(after, "trouble")) {
+		error_set(error, ERROR_FAILED, "%s", json_get_text(after, "trouble"));
+		file_close(&lock);
+	}
+	return lock;
+}
+
 static bool fetch_and_confirm(Office *office, GError **error)
 {
 	gint64 began = clock_now();
 
-	return mirror_fetch(office, error) && seats_confirm(office, began, error) &&
-	       mirror_restore(office, error);
+	if (!mirror_fetch(office, error)) {
+		lease_note_miss(office->host, (*error)->message, NULL);
+		return false;
+	}
+	/* It may be another office's remote. If it is not, its switches still count. */
+	if (!seats_confirm(office, error)) {
+		mirror_follow_trusted(office, true, NULL);
+		return false;
+	}
+	return mirror_mind_gaps(office, false, error) && mirror_restore(office, error) &&
+	       mirror_follow_trusted(office, false, error) &&
+	       lease_renew(office->host, began, error);
 }
 
 static bool fetch(Office *office, GError **error)
 {
-	g_auto(Fd) lock = mirror_lock(office, error);
+	g_auto(Fd) lock = lock_to_fetch(office, error);
 
 	return lock >= 0 && fetch_and_confirm(office, error);
+}
+
+/* The lease may be from before a fetch that found another remote, or another host in our seat. */
+static bool is_in_office(Office *office, GError **error)
+{
+	return lease_check(office, error) && seats_confirm(office, error);
 }
 
 static bool ask_witness(Office *office, GError **error)
@@ -89,7 +122,8 @@ static bool follow_others(const Snapshot *snapshot, GError **error)
 {
 	g_auto(Fd) lock = mirror_lock(snapshot->office, error);
 
-	return lock >= 0 && mirror_follow_proposals(snapshot->office, error) &&
+	return lock >= 0 && seats_confirm(snapshot->office, error) &&
+	       mirror_follow_proposals(snapshot->office, error) &&
 	       adopt_other_records(snapshot, error);
 }
 
@@ -104,14 +138,14 @@ static bool push_proposals(Office *office, GError **error)
 {
 	g_auto(Fd) lock = mirror_lock(office, error);
 
-	return lock >= 0 && lease_check(office, error) && mirror_push_proposals(office, error);
+	return lock >= 0 && is_in_office(office, error) && mirror_push_proposals(office, error);
 }
 
 static bool push_ledger(Office *office, GError **error)
 {
 	g_auto(Fd) lock = mirror_lock(office, error);
 
-	return lock >= 0 && lease_check(office, error) && mirror_check_ledger(office, error) &&
+	return lock >= 0 && is_in_office(office, error) && mirror_check_ledger(office, error) &&
 	       mirror_push(office, WORDS(LEDGER_BRANCH), error);
 }
 
@@ -121,7 +155,7 @@ static bool push_records(Office *office, GError **error)
 			*reports = office_own_branch(office, "reports");
 	g_auto(Fd) lock = mirror_lock(office, error);
 
-	return lock >= 0 && lease_check(office, error) &&
+	return lock >= 0 && is_in_office(office, error) &&
 	       mirror_push(office,
 			   WORDS(beats, reports, office->host->name ? NULL : APPROVALS_BRANCH),
 			   error);
@@ -174,7 +208,7 @@ static bool sync_all(Office *office, GError **error)
 
 static bool step_all(Office *office, char **args G_GNUC_UNUSED, GError **error)
 {
-	bool went_well = sync_all(office, error);
+	bool went_well = sync_all(office, error) && upkeep_pack(office, error);
 
 	return lease_note_trouble(office->host, went_well ? NULL : (*error)->message,
 				  UNLESS_SET(error)) &&
@@ -205,7 +239,7 @@ static bool step_push_ledger(Office *office, char **args G_GNUC_UNUSED, GError *
 
 static bool step_claim(Office *office, char **args, GError **error)
 {
-	g_auto(Fd) lock = mirror_lock(office, error);
+	g_auto(Fd) lock = lock_to_fetch(office, error);
 	bool taken;
 
 	for (int tries = 1; lock >= 0 && fetch_and_confirm(office, error); tries++) {
@@ -224,10 +258,11 @@ static bool check_vouched(Office *office, GError **error)
 {
 	git_oid tip, judged;
 
-	if (!branch_tip(&tip, office->repo, BRANCH_LOCAL, office->branch, error) ||
+	if (!branch_tip(&tip, office->repo, BRANCH_FETCHED, office->branch, error) ||
 	    !proof_judged(&judged, office, error))
 		return false;
-	return !git_oid_equal(&judged, &office->host->since) ||
+	/* A remote that has no host yet must have all that was judged here. */
+	return (!git_oid_equal(&judged, &office->host->since) && seats_has_holder(office)) ||
 	       repo_contains(office->repo, &tip, &judged) ||
 	       fail(error, ERROR_INVALID,
 		    "the remote's %s lacks commits of yours; first run: git push %s %s",
@@ -240,8 +275,17 @@ static bool sit(Office *office, bool take_over, GError **error)
 	g_auto(Fd) sender = file_lock(path, true, error);
 	g_auto(Fd) lock = sender < 0 ? -1 : mirror_lock(office, error);
 
-	return lock >= 0 && mirror_fetch(office, error) && check_vouched(office, error) &&
-	       seats_sit(office, take_over, error);
+	/* The host that is being replaced may push in between. */
+	for (int tries = 1;
+	     lock >= 0 && mirror_fetch(office, error) && check_vouched(office, error); tries++) {
+		g_autoptr(GError) local = NULL;
+
+		if (seats_sit(office, take_over, &local))
+			return mirror_follow_trusted(office, false, error);
+		if (tries == RACES || error_is(local, ERROR_INVALID))
+			return fail_with(error, &local);
+	}
+	return false;
 }
 
 static bool step_sit(Office *office, char **args G_GNUC_UNUSED, GError **error)

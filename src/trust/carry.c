@@ -26,30 +26,15 @@ static bool adopt_fetched(git_repository *repo, const char *prefix, GError **err
 static bool copy_branches(const char *from, git_repository *to, GError **error)
 {
 	g_auto(GStrv) env = process_git_environment();
-	const char *const *argv = WORDS("git", "--git-dir", git_repository_path(to), "fetch", "-q",
-					"--prune", "--no-tags", "--no-write-fetch-head", from,
-					"+" BRANCH_LOCAL "proposal/*:" BRANCH_LOCAL "proposal/*",
-					"+" BRANCH_LOCAL "reeve/*:" BRANCH_LOCAL "reeve/*");
+	const char *const *argv =
+		WORDS("git", "--git-dir", git_repository_path(to), "fetch", "-q", "--prune",
+		      "--no-tags", "--no-write-fetch-head", "--no-auto-gc", from,
+		      "+" BRANCH_LOCAL "proposal/*:" BRANCH_LOCAL "proposal/*",
+		      "+" BRANCH_LOCAL "reeve/*:" BRANCH_LOCAL "reeve/*");
 	g_autofree char *output =
 		process_capture(&(Spawn){ .argv = argv, .env = (const char **)env }, NULL, error);
 
 	return output || fail_prefix(error, "cannot carry Reeve's branches over: ");
-}
-
-/* Another remote has none of them yet, which must not read as their deletion. */
-static bool forget_agreement(git_repository *mirror, GError **error)
-{
-	g_autoptr(GHashTable) agreed = branch_list(mirror, BRANCH_AGREED, "", error);
-	GHashTableIter each;
-	void *name;
-
-	if (!agreed)
-		return false;
-	g_hash_table_iter_init(&each, agreed);
-	while (g_hash_table_iter_next(&each, &name, NULL))
-		if (!branch_set_in_mirror(mirror, BRANCH_AGREED, name, &(git_oid){ 0 }, error))
-			return false;
-	return true;
 }
 
 bool carry_branches(Office *office, const Host *former, GError **error)
@@ -61,9 +46,8 @@ bool carry_branches(Office *office, const Host *former, GError **error)
 					adopt_fetched(office->repo, "reeve/", error));
 	if (!office->link)
 		return copy_branches(mirror, office->home, error);
-	return forget_agreement(office->repo, error) &&
-	       (former->link ||
-		copy_branches(git_repository_path(office->home), office->repo, error));
+	return former->link ||
+	       copy_branches(git_repository_path(office->home), office->repo, error);
 }
 
 bool carry_holds(Office *office, GError **error)

@@ -196,6 +196,14 @@ static bool is_deleted_anywhere(const Office *office, const char *path)
 		git_repository_open(&linked, folder) == 0 && sees_deletion(linked, path));
 }
 
+bool latch_sees_removal(const Office *office, const char *name, const git_oid *tip)
+{
+	g_autofree char *path = g_strconcat("arm/", name, NULL);
+
+	return office->host &&
+	       (is_deleted_anywhere(office, path) || is_deleted_unpushed(office, path, tip));
+}
+
 bool latch_holds(const Office *office, const char *name, const git_oid *tip)
 {
 	g_autofree char *path = g_strconcat("arm/", name, NULL);
@@ -204,7 +212,7 @@ bool latch_holds(const Office *office, const char *name, const git_oid *tip)
 		return false;
 	if (is_latched(office, name, path, tip))
 		return true;
-	if (!is_deleted_anywhere(office, path) && !is_deleted_unpushed(office, path, tip))
+	if (!latch_sees_removal(office, name, tip))
 		return false;
 	/* If it cannot be written, the deletion itself still stops the switch. */
 	latch_set(office, name, tip, NULL);

@@ -13,6 +13,16 @@ json_t *lease_read(const Host *host)
 	return lease ? lease : json_object();
 }
 
+bool lease_check_seated(const Host *host, GError **why)
+{
+	g_autoptr(json_t) lease = lease_read(host);
+
+	return !json_get_int(lease, "deposed") ||
+	       fail(why, ERROR_INVALID,
+		    "another machine has taken over from this host; stop Reeve here, or take it "
+		    "back with: reeve trust --take-over");
+}
+
 bool lease_check(const Office *office, GError **why)
 {
 	if (!office->host || !office->host->link)
@@ -21,11 +31,8 @@ bool lease_check(const Office *office, GError **why)
 	g_autoptr(json_t) lease = lease_read(office->host);
 	const char *trouble = json_get_text(lease, "trouble");
 
-	if (json_get_int(lease, "deposed"))
-		return fail(why, ERROR_INVALID,
-			    "another machine has taken over from this host; stop Reeve here, or "
-			    "take it "
-			    "back with: reeve trust --take-over");
+	if (!lease_check_seated(office->host, why))
+		return false;
 	return ABS(clock_now() - json_get_int(lease, "read")) < LEASE_LENGTH ||
 	       fail(why, ERROR_INVALID,
 		    "the remote has not been read for 5 minutes, so nothing runs or is sent%s%s",
@@ -58,6 +65,16 @@ bool lease_depose(const Host *host, GError **error)
 
 	return json_get_int(lease, "deposed") ||
 	       amend(host, json_pack("{s:I}", "deposed", (json_int_t)clock_now()), error);
+}
+
+bool lease_note_miss(const Host *host, const char *trouble, GError **error)
+{
+	g_autoptr(json_t) lease = lease_read(host);
+
+	return lease_note_trouble(host, trouble, error) &&
+	       amend(host,
+		     json_pack("{s:I}", "misses", (json_int_t)json_get_int(lease, "misses") + 1),
+		     error);
 }
 
 bool lease_note_trouble(const Host *host, const char *trouble, GError **error)

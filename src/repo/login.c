@@ -1,0 +1,94 @@
+#include "repo/login.h"
+
+#include "base/process.h"
+
+#include <string.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_remote, git_remote_free)
+
+void login_clear(Login *login)
+{
+	g_free(login->url);
+	g_free(login->user);
+	g_free(login->password);
+}
+
+bool login_split(Login *login, const char *url, GError **error)
+{
+	g_autoptr(GUri) uri =
+		g_uri_parse(url, G_URI_FLAGS_HAS_PASSWORD | G_URI_FLAGS_PARSE_RELAXED, NULL);
+
+	/* An @ left in the host would be part of the password. */
+	if (!uri || !g_uri_get_host(uri) || strchr(g_uri_get_host(uri), '@'))
+		return fail(error, ERROR_INVALID,
+			    "the remote's URL cannot be read; see: git remote -v");
+	login->url = g_uri_to_string_partial(uri, G_URI_HIDE_USERINFO);
+	login->user = g_strdup(g_uri_get_user(uri));
+	login->password = g_strdup(g_uri_get_password(uri));
+	return true;
+}
+
+void login_configure(GStrv *env, const char *key, const char *value)
+{
+	const char *before = g_environ_getenv(*env, "GIT_CONFIG_COUNT");
+	unsigned count = before ? (unsigned)g_ascii_strtoull(before, NULL, 10) : 0;
+	g_autofree char *key_name = g_strdup_printf("GIT_CONFIG_KEY_%u", count);
+	g_autofree char *value_name = g_strdup_printf("GIT_CONFIG_VALUE_%u", count);
+	g_autofree char *total = g_strdup_printf("%u", count + 1);
+
+	*env = g_environ_setenv(*env, key_name, key, true);
+	*env = g_environ_setenv(*env, value_name, value, true);
+	*env = g_environ_setenv(*env, "GIT_CONFIG_COUNT", total, true);
+}
+
+static void configure_in(GStrv *env, const char *section, const char *scope, const char *name,
+			 const char *value)
+{
+	g_autofree char *key = g_strconcat(section, ".", scope, name, NULL);
+
+	login_configure(env, key, value);
+}
+
+void login_offer(GStrv *env, const Login *login, const char *scope)
+{
+	if (!login->password) {
+		if (login->user)
+			configure_in(env, "credential", scope, "username", login->user);
+		return;
+	}
+
+	g_autofree char *pair = g_strconcat(login->user, ":", login->password, NULL);
+	g_autofree char *coded = g_base64_encode((const guchar *)pair, strlen(pair));
+	g_autofree char *header = g_strconcat("Authorization: Basic ", coded, NULL);
+
+	configure_in(env, "http", scope, "extraHeader", header);
+	/* The header would go wherever a redirect led. */
+	configure_in(env, "http", scope, "followRedirects", "false");
+	/* A refused token must not fall back on the owner's own login. */
+	configure_in(env, "credential", scope, "helper", "");
+}
+
+static void hide(GStrv *env, const char *url)
+{
+	g_auto(Login) login = { 0 };
+
+	if (!url || !(g_str_has_prefix(url, "http://") || g_str_has_prefix(url, "https://")) ||
+	    !login_split(&login, url, NULL) || !login.password)
+		return;
+
+	g_autofree char *scope = g_strconcat(login.url, ".", NULL);
+
+	configure_in(env, "url", scope, "insteadOf", url);
+	login_offer(env, &login, scope);
+}
+
+GStrv login_environment(git_repository *repo, const char *name, bool pushes)
+{
+	GStrv env = process_git_environment();
+	g_autoptr(git_remote) remote = NULL;
+
+	if (git_remote_lookup(&remote, repo, name) == 0)
+		hide(&env, pushes && git_remote_pushurl(remote) ? git_remote_pushurl(remote)
+								: git_remote_url(remote));
+	return env;
+}

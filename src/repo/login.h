@@ -1,0 +1,22 @@
+/* Keeps a login out of argument lists. Git hands a remote's URL to its helper as an argument, for
+ * anyone on the machine to see, so the login goes through the environment instead. */
+#pragma once
+#include "repo/repo.h"
+
+typedef struct {
+	char *url; /* without a login */
+	char *user, *password;
+} Login;
+
+void login_clear(Login *login);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Login, login_clear)
+
+bool login_split(Login *login, const char *url, GError **error);
+
+/* Adds one setting of git's to an environment. */
+void login_configure(GStrv *env, const char *key, const char *value);
+/* Has git use this login. `scope` is "" for every URL, or else one URL and a dot. */
+void login_offer(GStrv *env, const Login *login, const char *scope);
+
+/* The environment for a git that reaches this remote of a person's own repository. */
+GStrv login_environment(git_repository *repo, const char *name, bool pushes);
