@@ -91,7 +91,7 @@ static bool take_name(Host *host, const Options *options, bool is_new, GError **
 }
 
 /* Sets *begins when proof begins anew: on a new host, or with another link. */
-static bool record_host(bool *begins, git_repository *repo, const char *folder,
+static bool record_host(bool *is_new, bool *begins, git_repository *repo, const char *folder,
 			const Options *options, GError **error)
 {
 	g_autofree char *branch = office_named_branch(repo, error);
@@ -104,16 +104,16 @@ static bool record_host(bool *begins, git_repository *repo, const char *folder,
 	g_autoptr(git_tree) tree = tree_open(repo, &tip, error);
 	g_autoptr(Rules) rules = tree ? rules_load(&(Files){ .tree = tree }) : NULL;
 	g_autoptr(Host) host = host_claim(repo, &tip);
-	bool is_new = !host->authority;
 
 	if (!rules)
 		return false;
+	*is_new = !host->authority;
 	/* Broken rules may seem to have no link. */
-	*begins = is_new ||
+	*begins = *is_new ||
 		  (differ(host->link, rules->link) && (rules->link || !rules->problems->len));
 	if ((*begins && (!leave_link(host, folder, rules, options, error) ||
 			 !vouch(host, folder, &tip, rules, error))) ||
-	    !take_name(host, options, is_new, error))
+	    !take_name(host, options, *is_new, error))
 		return false;
 	g_free(host->branch);
 	host->branch = g_steal_pointer(&branch);
@@ -199,17 +199,17 @@ bool trust_office(const char *folder, const Options *options, GError **error)
 {
 	g_autoptr(git_repository) repo = repo_open(folder, error);
 	g_autoptr(Host) former = NULL;
-	bool begins;
+	bool is_new, begins;
 
 	if (!repo || !host_find(&former, repo, error) ||
-	    !record_host(&begins, repo, folder, options, error))
+	    !record_host(&is_new, &begins, repo, folder, options, error))
 		return false;
 	if (settle_in(folder, former, options, begins, error))
 		return start_expecting(folder, error);
 	/* A machine that was turned away is left as it was. */
 	if (former)
 		host_save(former, repo, NULL);
-	else if (begins)
+	else if (is_new)
 		host_disown(repo);
 	return false;
 }

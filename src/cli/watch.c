@@ -14,11 +14,8 @@ static bool fetch(const Office *office, GError **error)
 {
 	const char *const *argv = WORDS("timeout", "-v", "120", "git", "fetch", "-q", "origin",
 					"+refs/heads/*:refs/remotes/origin/*");
-	g_auto(GStrv) env = login_environment(office->home, "origin", false);
-	Spawn spawn = { .argv = argv, .env = (const char **)env, .folder = office_folder(office) };
-	g_autofree char *output = process_capture(&spawn, NULL, error);
 
-	return output != NULL;
+	return login_reach(office->home, "origin", false, argv, error);
 }
 
 static bool tell_owner(const Call *call, const char *within, GError **error)

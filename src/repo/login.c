@@ -1,6 +1,7 @@
 #include "repo/login.h"
 
 #include "base/process.h"
+#include "base/secret.h"
 
 #include <string.h>
 
@@ -68,27 +69,37 @@ void login_offer(GStrv *env, const Login *login, const char *scope)
 	configure_in(env, "credential", scope, "helper", "");
 }
 
-static void hide(GStrv *env, const char *url)
+static void hide(GStrv *env, Login *login, const char *url)
 {
-	g_auto(Login) login = { 0 };
-
 	if (!url || !(g_str_has_prefix(url, "http://") || g_str_has_prefix(url, "https://")) ||
-	    !login_split(&login, url, NULL) || !login.password)
+	    !login_split(login, url, NULL) || !login->password)
 		return;
 
-	g_autofree char *scope = g_strconcat(login.url, ".", NULL);
+	g_autofree char *scope = g_strconcat(login->url, ".", NULL);
 
 	configure_in(env, "url", scope, "insteadOf", url);
-	login_offer(env, &login, scope);
+	login_offer(env, login, scope);
 }
 
-GStrv login_environment(git_repository *repo, const char *name, bool pushes)
+bool login_reach(git_repository *repo, const char *name, bool pushes, const char *const *argv,
+		 GError **error)
 {
-	GStrv env = process_git_environment();
+	g_auto(GStrv) env = process_git_environment();
 	g_autoptr(git_remote) remote = NULL;
+	g_auto(Login) login = { 0 };
+	g_autoptr(GError) local = NULL;
 
 	if (git_remote_lookup(&remote, repo, name) == 0)
-		hide(&env, pushes && git_remote_pushurl(remote) ? git_remote_pushurl(remote)
-								: git_remote_url(remote));
-	return env;
+		hide(&env, &login,
+		     pushes && git_remote_pushurl(remote) ? git_remote_pushurl(remote)
+							  : git_remote_url(remote));
+
+	const char *work = git_repository_workdir(repo);
+	Spawn spawn = { .argv = argv,
+			.env = (const char **)env,
+			.folder = work ? work : git_repository_path(repo) };
+	g_autofree char *output = process_capture(&spawn, NULL, &local);
+	g_autofree char *masked = output ? NULL : secret_mask(local->message, login.password);
+
+	return output || fail(error, ERROR_FAILED, "%s", masked);
 }

@@ -18,5 +18,6 @@ void login_configure(GStrv *env, const char *key, const char *value);
 /* Has git use this login. `scope` is "" for every URL, or else one URL and a dot. */
 void login_offer(GStrv *env, const Login *login, const char *scope);
 
-/* The environment for a git that reaches this remote of a person's own repository. */
-GStrv login_environment(git_repository *repo, const char *name, bool pushes);
+/* Runs a command of git's that reaches the remote `name` of a person's own repository. */
+bool login_reach(git_repository *repo, const char *name, bool pushes, const char *const *argv,
+		 GError **error);

@@ -129,26 +129,17 @@ static const char *top_of(git_repository *repo)
 					    : git_repository_path(repo);
 }
 
-static bool reach(git_repository *repo, const char *remote, bool pushes, const char *const *argv,
-		  GError **error)
-{
-	g_auto(GStrv) env = login_environment(repo, remote, pushes);
-	Spawn spawn = { .argv = argv, .env = (const char **)env, .folder = top_of(repo) };
-	g_autofree char *output = process_capture(&spawn, NULL, error);
-
-	return output != NULL;
-}
-
 bool person_fetch(git_repository *repo, const char *remote, GError **error)
 {
-	return reach(repo, remote, false,
-		     (const char *[]){ "git", "fetch", "-q", "--prune", remote, NULL }, error);
+	return login_reach(repo, remote, false,
+			   (const char *[]){ "git", "fetch", "-q", "--prune", remote, NULL },
+			   error);
 }
 
 bool person_push(git_repository *repo, const char *remote, const char *refspec, GError **error)
 {
-	return reach(repo, remote, true,
-		     (const char *[]){ "git", "push", "-q", remote, refspec, NULL }, error);
+	return login_reach(repo, remote, true,
+			   (const char *[]){ "git", "push", "-q", remote, refspec, NULL }, error);
 }
 
 /* Once the remote has the commit it counts, whether or not this checkout can follow. */

@@ -140,7 +140,12 @@ const char *host_label(const Host *host)
 void host_disown(git_repository *repo)
 {
 	g_autoptr(git_config) config = NULL;
+	g_autoptr(Host) host = NULL;
 
+	if (host_find(&host, repo, NULL) && host) {
+		file_remove(AT_FDCWD, host->state, NULL);
+		file_remove(AT_FDCWD, host->folder, NULL);
+	}
 	if (git_repository_config(&config, repo) == 0)
 		git_config_delete_entry(config, CONFIG_KEY);
 }

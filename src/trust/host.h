@@ -34,6 +34,6 @@ char *host_path(const Host *host, const char *kind, const char *name);
 
 /* Its name, or "primary". */
 const char *host_label(const Host *host);
-/* Undoes the first host_save. */
+/* Undoes the first host_save, and removes the state that was made since. */
 void host_disown(git_repository *repo);
 char *host_mirror_path(const Host *host);
