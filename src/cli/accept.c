@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "cli/commit.h"
+#include "trust/approvals.h"
 #include "trust/proof.h"
 #include "trust/verdict.h"
 
@@ -22,6 +23,17 @@ static void list_held(const Call *call)
 		print("Nothing is held.\n");
 }
 
+static bool was_published_as_held(const Office *office, const char *path)
+{
+	g_autoptr(json_t) entries = approvals_read(office->repo, office->space, NULL);
+
+	json_each (hold,
+		   json_object_get(json_array_get(entries, json_array_size(entries) - 1), "holds"))
+		if (json_says(hold, "path", path))
+			return true;
+	return false;
+}
+
 /* A clone cannot know what the host holds, so it names whatever is there. */
 static char *name_content(const Call *call, const char *path, GError **error)
 {
@@ -31,7 +43,8 @@ static char *name_content(const Call *call, const char *path, GError **error)
 	if (!call->office->host && g_str_equal(path, HELD_ALL))
 		return g_strdup(HEX(&call->snapshot->tip));
 	if (!call->office->host && verdict_guards(path, false, NULL) &&
-	    tree_find(&entry, call->snapshot->tree, path, NULL) && entry_is_file(&entry))
+	    tree_find(&entry, call->snapshot->tree, path, NULL) &&
+	    (entry_is_file(&entry) || (!entry.mode && was_published_as_held(call->office, path))))
 		return g_strdup(HEX(&entry.id));
 	if (!hold)
 		error_set(error, ERROR_NOT_FOUND,
@@ -74,5 +87,7 @@ bool cmd_accept(Call *call, GError **error)
 	    !check_lifted(call, path, error))
 		return false;
 	print("Accepted %s as it now stands.\n", path);
+	if (!call->office->host)
+		print("This clone is not the host, which obeys only that path's owner.\n");
 	return true;
 }

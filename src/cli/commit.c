@@ -4,7 +4,9 @@
 #include "cli/remote.h"
 #include "office/link.h"
 #include "repo/person.h"
-#include "trust/verdict.h"
+#include "trust/approvals.h"
+#include "trust/authority.h"
+#include "trust/revoke.h"
 
 enum {
 	REASON_LIMIT = 2000,
@@ -47,34 +49,72 @@ static bool check_in_force(const Call *call, const GPtrArray *changes, GError **
 		const char *path = ((Change *)changes->pdata[i])->path;
 		const json_t *hold = json_object_get(now->held, path);
 
-		if (hold && !json_object_get(hold, "pending"))
+		if (json_object_get(hold, "pending"))
+			print("%s is not in force until the forge has said who you are.\n", path);
+		else if (hold)
 			return fail(error, ERROR_INVALID, "that is committed, but %s is held: %s",
 				    path, json_get_text(hold, "why"));
 	}
 	return now != NULL;
 }
 
-bool commit_make(const Call *call, PersonCommit commit, const GPtrArray *changes, GError **error)
+/* Broken rules may not say, and then the last valid ones count. */
+Approval commit_approval(const Call *call)
 {
 	Office *office = call->office;
-	const Rules *rules = call->snapshot->rules;
-	bool only_revokes = changes->len > 0;
+	g_autoptr(json_t) authority = office->host ? authority_load(office, NULL) : NULL;
+
+	return authority ? authority_approval(authority) : call->snapshot->rules->approval;
+}
+
+/* What a clone takes for the rules may be held on the host, or broken. */
+static bool clone_may_need_signature(const Office *office)
+{
+	g_autoptr(json_t) entries =
+		office->host ? NULL : approvals_read(office->repo, office->space, NULL);
+	g_autoptr(git_config) config = NULL;
+	const char *proof = NULL, *key;
+
+	json_each (entry, entries)
+		if (json_get_text(entry, "proof"))
+			proof = json_get_text(entry, "proof");
+	return g_strcmp0(proof, approval_names[APPROVAL_SIGNATURE]) == 0 &&
+	       git_repository_config_snapshot(&config, office->repo) == 0 &&
+	       git_config_get_string(&key, config, "user.signingkey") == 0;
+}
+
+static bool make(const Call *call, PersonCommit commit, const GPtrArray *changes, bool is_order,
+		 GError **error)
+{
+	Office *office = call->office;
+	Approval approval = commit_approval(call);
+	bool only_revokes = changes->len > 0 && !is_order;
 	git_oid made;
 
 	for (guint i = 0; i < changes->len; i++)
-		only_revokes = only_revokes && verdict_only_revokes(changes->pdata[i]);
+		only_revokes = only_revokes && revokes_only(office->repo, changes->pdata[i]);
 	commit.branch = office->branch;
 	commit.tip = &call->snapshot->tip;
-	commit.must_sign = rules->approval == APPROVAL_SIGNATURE && !only_revokes;
+	commit.must_sign = !only_revokes &&
+			   (approval == APPROVAL_SIGNATURE || clone_may_need_signature(office));
 	if (office->link)
 		commit.remote = office->host ? link_person_remote(office->link) : "origin";
 	if (office->repo != office->home)
 		commit.mirror = office->repo;
 	if (!person_commit(&made, office->home, &commit, error))
-		return false;
+		return commit.must_sign &&
+				       g_str_has_prefix((*error)->message, "git could not commit")
+			       ? fail_prefix(error, "approval: signature needs your SSH key in "
+						    "git's user.signingkey, and gpg.format ssh; ")
+			       : false;
 	if (office->host)
 		remote_catch_up(office);
-	return rules->approval == APPROVAL_BRANCH || check_in_force(call, changes, error);
+	return approval == APPROVAL_BRANCH || check_in_force(call, changes, error);
+}
+
+bool commit_make(const Call *call, PersonCommit commit, const GPtrArray *changes, GError **error)
+{
+	return make(call, commit, changes, false, error);
 }
 
 bool commit_changes(const Call *call, const GPtrArray *changes, const char *subject,
@@ -86,9 +126,8 @@ bool commit_changes(const Call *call, const GPtrArray *changes, const char *subj
 	git_oid tree;
 
 	return base && tree_apply(&tree, repo, base, changes, error) &&
-	       commit_make(call,
-			   (PersonCommit){ .tree = &tree, .message = message, .forced = changes },
-			   changes, error);
+	       make(call, (PersonCommit){ .tree = &tree, .message = message, .forced = changes },
+		    changes, trailer != NULL, error);
 }
 
 bool commit_file(const Call *call, const char *path, const char *text, const char *subject,

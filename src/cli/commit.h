@@ -4,6 +4,9 @@
 #include "cli/command.h"
 #include "repo/person.h"
 
+/* The kind of proof that the next commit will be judged by. */
+Approval commit_approval(const Call *call);
+
 /* Takes the commit's tree, message and so on, and knows the rest: where it goes, and whether it
  * must be signed. `changes` are what it brings; it fails if one of them ends up held. */
 bool commit_make(const Call *call, PersonCommit commit, const GPtrArray *changes, GError **error);

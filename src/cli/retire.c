@@ -32,6 +32,29 @@ static bool check_can_retire(bool *goes_on, const Call *call, const char *name, 
 			      "nothing named \"%s\" is expected to run; see: reeve status", name);
 }
 
+static bool check_obeyed(const Call *call, const char *name, GError **error)
+{
+	Office *office = call->office;
+
+	if (!office->host || commit_approval(call) == APPROVAL_BRANCH)
+		return true;
+
+	g_autoptr(json_t) rows =
+		store_rows(office->store, error, "SELECT head FROM retirements WHERE component = ?",
+			   TEXT(name));
+	git_oid head = repo_parse_id(json_get_text(json_array_get(rows, 0), "head")), judged;
+
+	if (!rows || !proof_judged(&judged, office, error))
+		return false;
+	return (json_array_size(rows) &&
+		!repo_contains(office->repo, &call->snapshot->tip, &head)) ||
+	       fail(error, ERROR_INVALID, "that is committed, but %s is still expected to run: %s",
+		    name,
+		    repo_contains(office->repo, &call->snapshot->tip, &judged)
+			    ? "the forge has yet to say who you are"
+			    : "only its owner can retire it, with their own login or key");
+}
+
 bool cmd_retire(Call *call, GError **error)
 {
 	const char *name = call->args[0];
@@ -47,7 +70,8 @@ bool cmd_retire(Call *call, GError **error)
 	if (!goes_on && (!commit_stage(changes, call, armed, NULL, error) ||
 			 !commit_stage(changes, call, paused, NULL, error)))
 		return false;
-	if (!commit_changes(call, changes, subject, trailer, error))
+	if (!commit_changes(call, changes, subject, trailer, error) ||
+	    !check_obeyed(call, name, error))
 		return false;
 	if (goes_on)
 		print("Retired what %s no longer does. It goes on under its present rules.\n",

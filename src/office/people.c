@@ -44,6 +44,16 @@ static void check_login(const Rules *rules, const Fields *person, const char *lo
 		field_problem(person, "forge", "%s is the login of %s already", login, other);
 }
 
+static void check_key(const Rules *rules, const Fields *person, const char *key)
+{
+	const char *name;
+	json_t *other;
+
+	json_object_foreach (rules->people, name, other)
+		if (key && json_says(other, "ssh_key", key))
+			field_problem(person, "ssh_key", "that is the key of %s already", name);
+}
+
 static void read_person(Rules *rules, const Fields *person)
 {
 	const char *name = person->map->key;
@@ -65,6 +75,7 @@ static void read_person(Rules *rules, const Fields *person)
 
 	field_take_error(person, "email", &error);
 	check_login(rules, person, login);
+	check_key(rules, person, key);
 	json_object_set_new(
 		rules->people, name,
 		json_pack("{s:b, s:s*, s:s*}", "owner", is_owner, "forge", login, "ssh_key", key));

@@ -75,6 +75,33 @@ static bool find_channel(Item *item, const Rules *rules, GError **why)
 	return channel_accepts(item->channel, item->message, why);
 }
 
+static bool is_in(const git_tree *tree, const Item *item)
+{
+	Entry entry;
+
+	return tree_find(&entry, tree, item->path, NULL) && g_str_equal(HEX(&entry.id), item->blob);
+}
+
+/* One fetch may bring the flag and, after it, someone else's change to an attachment. */
+static git_oid find_writer(git_repository *repo, const Item *item, git_oid at)
+{
+	for (bool goes_on = true; goes_on;) {
+		g_autoptr(git_commit) commit = repo_commit(repo, &at, NULL);
+
+		goes_on = false;
+		for (unsigned i = 0; commit && !goes_on && i < git_commit_parentcount(commit);
+		     i++) {
+			g_autoptr(git_tree) tree =
+				tree_open(repo, git_commit_parent_id(commit, i), NULL);
+
+			goes_on = is_in(tree, item);
+			if (goes_on)
+				at = *git_commit_parent_id(commit, i);
+		}
+	}
+	return at;
+}
+
 /* What a person wrote without a pin is pinned to the file as it was when they flagged the item. */
 static bool pin_attachments(Item *item, const Snapshot *snapshot, const git_oid *origin,
 			    GError **why)
@@ -86,7 +113,11 @@ static bool pin_attachments(Item *item, const Snapshot *snapshot, const git_oid 
 		if (attachment->blob)
 			continue;
 
-		g_autoptr(git_tree) flagged = tree_open(snapshot->office->repo, origin, why);
+		git_repository *repo = snapshot->office->repo;
+		git_oid commit = snapshot->rules->approval == APPROVAL_BRANCH
+					 ? *origin
+					 : find_writer(repo, item, *origin);
+		g_autoptr(git_tree) flagged = tree_open(repo, &commit, why);
 
 		if (!flagged || !tree_find(&then, flagged, attachment->path, why) ||
 		    !tree_find(&now, snapshot->tree, attachment->path, why))
@@ -125,7 +156,13 @@ static bool check_proven(Item *item, const Snapshot *snapshot, GError **why)
 {
 	const json_t *hold = json_object_get(snapshot->held, item->path);
 
-	if (!hold || snapshot->rules->approval == APPROVAL_BRANCH)
+	if (snapshot->rules->approval == APPROVAL_BRANCH)
+		return true;
+	/* The index follows the live tip, which may be ahead of the snapshot and its holds. */
+	item->is_pending = !is_in(snapshot->tree, item);
+	if (item->is_pending)
+		return fail(why, ERROR_INVALID, "it has only just changed");
+	if (!hold)
 		return true;
 	item->is_pending = json_object_get(hold, "pending");
 	return fail(why, ERROR_INVALID, "%s%s%s", json_get_text(hold, "why"),

@@ -60,7 +60,7 @@ static bool reach(Progress *progress, const git_oid *commit, bool anyway, GError
 	return accepted && authority_renew(progress->authority, office, accepted, error);
 }
 
-static bool obey_trailers(Office *office, const git_oid *id, GError **error)
+static bool obey_trailers(json_t *obeyed, Office *office, const git_oid *id, GError **error)
 {
 	g_autoptr(git_commit) commit = repo_commit(office->repo, id, error);
 
@@ -73,31 +73,50 @@ static bool obey_trailers(Office *office, const git_oid *id, GError **error)
 	for (char **name = retired; *name; name++)
 		if (!proof_retire(office->store, *name, id, error))
 			return false;
-	for (char **pair = accepted; *pair; pair++)
+	for (char **pair = accepted; *pair; pair++) {
+		json_array_append_new(obeyed, json_text(*pair));
 		if (!holds_lift(office->store, *pair, error))
 			return false;
+	}
 	return true;
 }
 
-/* Under `approval: branch`, to be on the branch is the proof. */
-static bool pass_unproven(const Progress *progress, const git_oid *after, GError **error)
+bool advance_unproven(json_t *accepted, Office *office, const git_oid *before, const git_oid *after,
+		      json_t **candidates, GError **error)
 {
-	Office *office = progress->office;
-	g_autoptr(GArray) ids = repo_commits_since(office->repo, after, progress->judged, error);
+	g_autoptr(GArray) ids = repo_commits_since(office->repo, after, before, error);
 
 	for (guint i = 0; ids && i < ids->len; i++)
-		if (!slip_judge(office, &g_array_index(ids, git_oid, i), progress->candidates,
-				error) ||
-		    !obey_trailers(office, &g_array_index(ids, git_oid, i), error))
+		if (!slip_judge(office, &g_array_index(ids, git_oid, i), candidates, error) ||
+		    !obey_trailers(accepted, office, &g_array_index(ids, git_oid, i), error))
 			return false;
 	return ids != NULL;
+}
+
+/* An update that nobody is known to have made may be several, and one of them a removal. */
+static json_t *split_nameless(const Progress *progress, GError **error)
+{
+	g_autoptr(json_t) updates = list_updates(progress, true, error);
+	git_oid after = update_id(json_array_get(updates, 0), "after");
+
+	if (authority_approval(progress->authority) != APPROVAL_FORGE ||
+	    !json_array_size(updates) || json_get_text(json_array_get(updates, 0), "login"))
+		return g_steal_pointer(&updates);
+
+	json_t *steps = updates_by_commit(progress->office->repo, progress->judged, &after, error);
+
+	json_each (step, steps)
+		json_set_int(step, "at", json_get_int(json_array_get(updates, 0), "at"));
+	json_array_remove(updates, 0);
+	json_array_extend(steps, updates);
+	return steps;
 }
 
 /* Ends early when an update changes the kind of proof. */
 static bool pass_updates(Progress *progress, GError **error)
 {
 	Approval approval = authority_approval(progress->authority);
-	g_autoptr(json_t) updates = list_updates(progress, true, error);
+	g_autoptr(json_t) updates = split_nameless(progress, error);
 
 	for (size_t i = 0;
 	     i < json_array_size(updates) && approval == authority_approval(progress->authority);
@@ -111,7 +130,8 @@ static bool pass_updates(Progress *progress, GError **error)
 			continue;
 		json_set_text(update, "before", HEX(progress->judged));
 		if (!(approval == APPROVAL_BRANCH
-			      ? pass_unproven(progress, &after, error)
+			      ? advance_unproven(NULL, progress->office, progress->judged, &after,
+						 progress->candidates, error)
 			      : verdict_pass(progress->office, progress->authority, update,
 					     error)) ||
 		    !reach(progress, &after, false, error))
@@ -126,15 +146,25 @@ static bool pass_rewrite(Progress *progress, GError **error)
 {
 	g_autoptr(json_t) updates = list_updates(progress, false, error);
 
+	if (!json_object_get(progress->authority, "spent"))
+		json_object_set_new(progress->authority, "spent", json_object());
+
+	json_t *spent = json_object_get(progress->authority, "spent");
+
 	json_each (update, updates) {
 		git_oid after = update_id(update, "after");
 		bool accepts;
 
+		/* Else anyone could force the branch back to a history that was accepted once. */
+		if (json_object_get(spent, HEX(&after)))
+			continue;
 		if (!verdict_accepts_all(&accepts, progress->office, progress->authority, update,
 					 error))
 			return false;
-		if (accepts)
-			return reach(progress, &after, true, error);
+		if (!accepts)
+			continue;
+		json_set_text(spent, HEX(&after), NULL);
+		return reach(progress, &after, true, error);
 	}
 	return updates != NULL;
 }

@@ -1,6 +1,7 @@
 /* The branch reeve/approvals: the host's testimony of who made each update, for `reeve audit`. No
  * host takes it as proof, since anyone who can push could write it. An entry is an update with
- * {proof, person, held, accepted}, or {holds}: all that was held at that moment. */
+ * {proof, person, held, accepted}; or {holds}, all that was held at that moment; or {vouched}, the
+ * commit that a host was trusted at. */
 #pragma once
 
 #include "trust/snapshot.h"

@@ -41,14 +41,20 @@ json_t *authority_load(Office *office, GError **error)
 	return json_deep_copy(office->host->authority);
 }
 
+bool authority_keep(Office *office, const json_t *authority, GError **error)
+{
+	g_autofree char *note = authority ? json_line(authority) : NULL;
+
+	return store_set(office->store, AUTHORITY_KEY, note, error);
+}
+
 bool authority_renew(json_t *authority, Office *office, const git_tree *accepted, GError **error)
 {
 	g_autoptr(Rules) rules = rules_load(&(Files){ .tree = accepted });
 	g_autoptr(json_t) now = rules->problems->len ? NULL : authority_of(rules);
-	g_autofree char *note = now ? json_line(now) : NULL;
 
 	json_object_update(authority, now);
-	return !now || store_set(office->store, AUTHORITY_KEY, note, error);
+	return authority_keep(office, authority, error);
 }
 
 bool authority_forget(Office *office, GError **error)

@@ -1,6 +1,7 @@
 /* Who may approve what, as the last valid accepted rules had it. Broken rules leave it as it was,
  * or nobody could approve their repair. It is JSON: {approval, people, components}, where
- * `components` gives each one's owner if there are several. */
+ * `components` gives each one's owner if there are several. `spent` has each `accept ALL` that was
+ * obeyed. */
 #pragma once
 
 #include "office/rules.h"
@@ -10,9 +11,10 @@ json_t *authority_of(const Rules *rules);
 
 /* The stored one, or else the one that the host was trusted with. */
 json_t *authority_load(Office *office, GError **error);
+bool authority_keep(Office *office, const json_t *authority, GError **error);
 bool authority_forget(Office *office, GError **error);
 
-/* Takes it from these accepted rules, and stores it, unless they are broken. */
+/* Takes it from these accepted rules, unless they are broken, and stores it. */
 bool authority_renew(json_t *authority, Office *office, const git_tree *accepted, GError **error);
 
 Approval authority_approval(const json_t *authority);

@@ -5,8 +5,11 @@
 #include "repo/tree.h"
 #include "store/store.h"
 
-/* In the place of a path: the branch was rewritten, and `old_blob` is its last proven commit. */
+/* In the place of a path: the branch was rewritten, and `old_blob` is its last proven tree. */
 #define HELD_ALL "ALL"
+
+/* The name under which a path is held: itself, unless it is not UTF-8. */
+char *hold_key(const char *path);
 
 json_t *hold_new(const Change *change, const char *why);
 Entry hold_replaced(const json_t *hold);

@@ -3,6 +3,7 @@
 #include "repo/branch.h"
 #include "trust/advance.h"
 #include "trust/authority.h"
+#include "trust/checkpoint.h"
 #include "trust/updates.h"
 #include "trust/verdict.h"
 
@@ -22,8 +23,8 @@ bool proof_judged(git_oid *out, Office *office, GError **error)
 
 	if (!store_get(&judged, office->store, JUDGED_KEY, error))
 		return false;
-	*out = judged ? repo_parse_id(judged) : office->host->since;
-	return true;
+	*out = repo_parse_id(judged);
+	return judged || checkpoint_commit(out, office, error);
 }
 
 bool proof_restart(Office *office, GError **error)
@@ -51,17 +52,38 @@ static bool catch_up(git_oid *judged, Office *office, const git_oid *wanted, GEr
 
 	g_auto(Transaction) transaction = store_begin(office->store, error);
 
-	return transaction && store_get(&locked_note, office->store, JUDGED_KEY, error) &&
-	       (locked_note || holds_restore(office->store, office->host->holds, error)) &&
-	       proof_judged(judged, office, error) &&
-	       branch_tip(&tip, office->repo, office->trusted_space, office->branch, error) &&
-	       (git_oid_is_zero(&tip) || advance(judged, office, &tip, error)) &&
+	if (!transaction || !store_get(&locked_note, office->store, JUDGED_KEY, error) ||
+	    (!locked_note && !checkpoint_restore(office, error)) ||
+	    !proof_judged(judged, office, error) ||
+	    !branch_tip(&tip, office->repo, office->trusted_space, office->branch, error))
+		return false;
+
+	git_oid start = *judged;
+
+	return (git_oid_is_zero(&tip) || advance(judged, office, &tip, error)) &&
 	       store_set(office->store, JUDGED_KEY, HEX(judged), error) &&
+	       (git_oid_equal(&start, judged) || checkpoint_save(office, judged, error)) &&
 	       store_commit(&transaction, error);
 }
 
+static void note_pending(json_t *held, git_repository *repo, const Change *change)
+{
+	g_autofree char *key = hold_key(change->path);
+	const json_t *earlier = json_object_get(held, key);
+	Change net = { .path = change->path,
+		       .old = earlier ? hold_replaced(earlier) : change->old,
+		       .new = change->new };
+
+	if (!verdict_needs_proof(repo, &net)) {
+		json_object_del(held, key);
+		return;
+	}
+	json_object_set_new(held, key, hold_new(&net, "the forge has yet to say who brought it"));
+	json_object_set_new(json_object_get(held, key), "pending", json_true());
+}
+
 /* Commit by commit, or a switch that was removed and put back would seem untouched. */
-static bool add_pending(json_t *holds, git_repository *repo, const git_oid *judged,
+static bool add_pending(json_t *held, git_repository *repo, const git_oid *judged,
 			const git_oid *tip, GError **error)
 {
 	g_autoptr(json_t) steps = updates_by_commit(repo, judged, tip, error);
@@ -69,6 +91,10 @@ static bool add_pending(json_t *holds, git_repository *repo, const git_oid *judg
 
 	json_each (step, steps) {
 		git_oid after = update_id(step, "after");
+
+		if (!repo_contains(repo, &after, judged))
+			continue;
+
 		g_autoptr(git_tree) old = tree_open(repo, &before, error);
 		g_autoptr(git_tree) new = old ? tree_open(repo, &after, error) : NULL;
 		g_autoptr(GPtrArray) changes =
@@ -76,27 +102,26 @@ static bool add_pending(json_t *holds, git_repository *repo, const git_oid *judg
 
 		if (!changes)
 			return false;
-		for (guint i = 0; i < changes->len; i++) {
-			json_t *hold =
-				verdict_only_revokes(changes->pdata[i])
-					? NULL
-					: hold_new(changes->pdata[i],
-						   "the forge has yet to say who brought it");
-
-			json_object_set_new(hold, "pending", json_true());
-			json_array_append_new(holds, hold);
-		}
+		for (guint i = 0; i < changes->len; i++)
+			note_pending(held, repo, changes->pdata[i]);
 		before = after;
 	}
 	return steps != NULL;
 }
 
-static json_t *held_at(const json_t *holds, git_repository *repo, const git_oid *commit,
-		       GError **error)
+/* A rewritten branch may have taken the commit with it. Then no file is proven. */
+static git_tree *open_judged(git_repository *repo, const git_oid *judged, GError **error)
 {
-	g_autoptr(git_tree) tree = tree_open(repo, commit, error);
+	g_autoptr(git_odb) objects = NULL;
+	git_oid id = *judged;
 
-	return tree ? holds_in(holds, tree, error) : NULL;
+	if (git_repository_odb(&objects, repo) < 0 ||
+	    (!git_odb_exists(objects, judged) &&
+	     git_odb_write(&id, objects, "", 0, GIT_OBJECT_TREE) < 0)) {
+		repo_set_error(error, "read the files of %s", SHORT_HEX(judged));
+		return NULL;
+	}
+	return tree_open(repo, &id, error);
 }
 
 json_t *proof_held(Office *office, const git_oid *tip, GError **error)
@@ -110,20 +135,19 @@ json_t *proof_held(Office *office, const git_oid *tip, GError **error)
 		return NULL;
 
 	g_autoptr(json_t) holds = holds_load(office->store, error);
+	g_autoptr(git_tree) tree = holds ? open_judged(office->repo, &judged, error) : NULL;
+	g_autoptr(json_t) held = tree ? holds_in(holds, tree, error) : NULL;
 
-	if (!holds)
+	if (!held)
 		return NULL;
-	if (repo_contains(office->repo, tip, &judged))
-		return git_oid_equal(tip, &judged) ||
-				       add_pending(holds, office->repo, &judged, tip, error)
-			       ? held_at(holds, office->repo, tip, error)
-			       : NULL;
-
-	json_t *held = held_at(holds, office->repo, &judged, error);
-
-	json_object_set_new(
-		held, HELD_ALL,
-		hold_new(&(Change){ .path = HELD_ALL, .old.id = judged, .new.id = *tip },
-			 rewritten));
-	return held;
+	if (!repo_contains(office->repo, tip, &judged))
+		json_object_set_new(held, HELD_ALL,
+				    hold_new(&(Change){ .path = HELD_ALL,
+							.old.id = *git_tree_id(tree),
+							.new.id = *tip },
+					     rewritten));
+	else if (!git_oid_equal(tip, &judged) &&
+		 !add_pending(held, office->repo, &judged, tip, error))
+		return NULL;
+	return g_steal_pointer(&held);
 }

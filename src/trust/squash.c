@@ -40,6 +40,27 @@ json_t *squash_candidates(git_repository *repo)
 	return candidates;
 }
 
+char *squash_find_agent(git_repository *repo, const char *id)
+{
+	g_autoptr(GHashTable) records = branch_list(repo, BRANCH_LOCAL, PROPOSALS_BRANCH, NULL);
+	GHashTableIter each;
+	void *branch, *tip;
+	bool from_start;
+
+	if (!records)
+		return NULL;
+	g_hash_table_iter_init(&each, records);
+	while (g_hash_table_iter_next(&each, &branch, &tip)) {
+		g_autoptr(json_t) entries =
+			logbook_read(&from_start, repo, branch, tip, &(git_oid){ 0 }, NULL);
+
+		json_each (entry, entries)
+			if (json_says(entry, "id", id))
+				return g_strdup(json_get_text(entry, "agent"));
+	}
+	return NULL;
+}
+
 static bool skips_outbox(const char *path, bool is_folder G_GNUC_UNUSED,
 			 const void *data G_GNUC_UNUSED)
 {

@@ -10,3 +10,5 @@
 json_t *squash_candidates(git_repository *repo);
 /* Whether `change`, which `commit` made, brings in an edit that one of them made to any file. */
 bool squash_carries(const json_t *candidates, const git_commit *commit, const Change *change);
+/* The agent that the records name for a proposal, or NULL. */
+char *squash_find_agent(git_repository *repo, const char *id);

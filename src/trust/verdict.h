@@ -9,8 +9,8 @@
 /* Protected paths and specs, as a TreeFilter. */
 bool verdict_guards(const char *path, bool is_folder, const void *unused);
 
-/* Taking authority away needs no proof. */
-bool verdict_only_revokes(const Change *change);
+/* False when it takes authority away, or restores a rule. Its `old` must be what is in force. */
+bool verdict_needs_proof(git_repository *repo, const Change *change);
 
 bool verdict_pass(Office *office, const json_t *authority, const json_t *update, GError **error);
 

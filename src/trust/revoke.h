@@ -1,0 +1,8 @@
+/* Taking authority away needs no proof. */
+#pragma once
+
+#include "repo/tree.h"
+
+/* Whether the change removes a switch or an item, or adds or lengthens a pause. Its `old` must be
+ * what is in force. */
+bool revokes_only(git_repository *repo, const Change *change);
