@@ -8,6 +8,7 @@
 #include "repo/branch.h"
 #include "repo/logbook.h"
 #include "trust/proof.h"
+#include "trust/revoke.h"
 #include "trust/updates.h"
 
 typedef struct {
@@ -15,7 +16,8 @@ typedef struct {
 	git_repository *repo;
 	gint64 time;
 	json_t *ledger;	  /* an item's hash to its last entry */
-	json_t *arrivals; /* a path to {blob, step, held} */
+	json_t *arrivals; /* a path to {blob, mode, step}: what last came with proof */
+	json_t *doubted;  /* the same for what came after it without; a deletion has mode 0 */
 } Inquiry;
 
 static json_t *read_ledger(const Office *office, gint64 time, GError **error)
@@ -64,58 +66,106 @@ static const json_t *find_receipt(const Inquiry *inquiry, const char *path)
 	return json_object_get(inquiry->ledger, hash);
 }
 
-static bool lists(const json_t *paths, const char *path)
+static Entry entry_of(const json_t *arrival)
 {
-	json_each (each, paths)
-		if (g_strcmp0(json_string_value(each), path) == 0)
-			return true;
-	return false;
+	return (Entry){ .id = update_id(arrival, "blob"),
+			.mode = (git_filemode_t)json_get_int(arrival, "mode") };
+}
+
+/* What counts for an item that left, or may have, is the approval of the content that did. */
+static bool has_left(const Inquiry *inquiry, const char *path, const Entry *next)
+{
+	const json_t *receipt = find_receipt(inquiry, path);
+	bool may_have =
+		json_says(receipt, "event", "unknown") || json_says(receipt, "event", "claimed");
+
+	return (json_says(receipt, "event", "sent") || (may_have && !next->mode)) &&
+	       json_get_text(receipt, "blob") &&
+	       json_says(json_object_get(inquiry->arrivals, path), "blob",
+			 json_get_text(receipt, "blob"));
+}
+
+static void put_in_force(Inquiry *inquiry, const char *path, json_t *arrival)
+{
+	Entry entry = entry_of(arrival);
+
+	if (has_left(inquiry, path, &entry))
+		return;
+	if (entry.mode)
+		json_object_set(inquiry->arrivals, path, arrival);
+	else
+		json_object_del(inquiry->arrivals, path);
 }
 
 static void note_change(Inquiry *inquiry, json_t *step, const Change *change)
 {
-	json_t *last = json_object_get(inquiry->arrivals, change->path);
-	const json_t *receipt = find_receipt(inquiry, change->path);
-	bool is_held = lists(json_object_get(step, "held"), change->path);
+	Change net = { .path = change->path,
+		       .old = entry_of(json_object_get(inquiry->arrivals, change->path)),
+		       .new = change->new };
+	g_autoptr(json_t) arrival = json_pack("{s:s, s:i, s:O}", "blob", HEX(&change->new.id),
+					      "mode", (int)change->new.mode, "step", step);
 
-	/* What counts for a sent item is the approval of the content that left. */
-	if (json_says(receipt, "event", "sent") &&
-	    json_says(last, "blob", json_get_text(receipt, "blob")) &&
-	    !json_is_true(json_object_get(last, "held")))
+	json_object_del(inquiry->doubted, change->path);
+	if (g_str_has_prefix(change->path, "arm/") && entry_equal(&net.old, &net.new))
 		return;
-	if (!change->new.mode && !is_held)
-		json_object_del(inquiry->arrivals, change->path);
-	else if (change->new.mode)
-		json_object_set_new(inquiry->arrivals, change->path,
-				    json_pack("{s:s, s:O, s:b}", "blob", HEX(&change->new.id),
-					      "step", step, "held", is_held));
+	if (history_holds(step, change->path) ||
+	    (json_says(step, "proof", PROOF_AWAITED) && !revokes_only(inquiry->repo, &net)))
+		json_object_set(inquiry->doubted, change->path, arrival);
+	else
+		put_in_force(inquiry, change->path, arrival);
+}
+
+/* After a rewrite, whoever accepts ALL answers for what has no verdict of its own. */
+static void note_vouching(Inquiry *inquiry, json_t *step)
+{
+	const char *path;
+	json_t *arrival;
+
+	json_object_foreach (inquiry->arrivals, path, arrival)
+		if (json_says(json_object_get(arrival, "step"), "proof", "branch") &&
+		    !find_receipt(inquiry, path))
+			json_object_set(arrival, "step", step);
+}
+
+static void note_acceptance(Inquiry *inquiry, json_t *step, const char *pair)
+{
+	const char *path = pair && strchr(pair, ' ') ? strchr(pair, ' ') + 1 : "";
+	json_t *arrival = json_object_get(inquiry->doubted, path);
+
+	if (g_str_equal(path, HELD_ALL))
+		note_vouching(inquiry, step);
+	if (!arrival || !g_str_has_prefix(pair, json_get_text(arrival, "blob")))
+		return;
+	json_object_set(arrival, "step", step);
+	put_in_force(inquiry, path, arrival);
+	json_object_del(inquiry->doubted, path);
 }
 
 static bool replay(Inquiry *inquiry, json_t *step, GError **error)
 {
-	git_oid id = update_id(step, "after");
-	g_autoptr(git_commit) commit = repo_commit(inquiry->repo, &id, error);
-	g_autoptr(GPtrArray) changes =
-		commit ? tree_changes_of(commit, takes_part, NULL, error) : NULL;
+	git_oid before = update_id(step, "before"), after = update_id(step, "after");
+	g_autoptr(git_tree) old =
+		git_oid_is_zero(&before) ? NULL : tree_open(inquiry->repo, &before, error);
+	g_autoptr(git_tree) new =
+		old || git_oid_is_zero(&before) ? tree_open(inquiry->repo, &after, error) : NULL;
+	g_autoptr(GPtrArray) changes = new ? tree_compare(old, new, takes_part, NULL, error) : NULL;
 
 	if (!changes)
 		return false;
 	for (guint i = 0; i < changes->len; i++)
 		note_change(inquiry, step, changes->pdata[i]);
-
-	g_auto(GStrv) accepted = repo_trailers(commit, TRAILER_ACCEPT);
-
-	for (char **pair = accepted; *pair; pair++) {
-		json_t *arrival = strchr(*pair, ' ') ? json_object_get(inquiry->arrivals,
-								       strchr(*pair, ' ') + 1)
-						     : NULL;
-
-		if (arrival && lists(json_object_get(step, "accepted"), *pair)) {
-			json_object_set(arrival, "step", step);
-			json_object_set_new(arrival, "held", json_false());
-		}
-	}
+	json_each (pair, json_object_get(step, "accepted"))
+		note_acceptance(inquiry, step, json_string_value(pair));
 	return true;
+}
+
+/* Why it is not in force, or NULL. */
+static const char *doubt_of(const Inquiry *inquiry, const char *path, const json_t *arrival)
+{
+	if (json_object_get(inquiry->doubted, path) != arrival)
+		return NULL;
+	return json_says(json_object_get(arrival, "step"), "proof", PROOF_AWAITED) ? "pending"
+										   : "held";
 }
 
 static json_t *describe_arrival(const json_t *arrival, const char *time_key)
@@ -141,8 +191,8 @@ static json_t *describe_switch(const Inquiry *inquiry, const char *path, const j
 	json_t *row = describe_arrival(arrival, "since");
 
 	json_set_text(row, "name", name);
-	if (json_is_true(json_object_get(arrival, "held")))
-		json_set_text(row, "state", "held");
+	if (doubt_of(inquiry, path, arrival))
+		json_set_text(row, "state", doubt_of(inquiry, path, arrival));
 	else if (state.broken ? !is_pause : state.until && state.until <= inquiry->time)
 		json_set_text(row, "state", "ended");
 	else
@@ -193,15 +243,29 @@ static const char *state_of(const Inquiry *inquiry, const char *path, const json
 
 	if (message && message->approved != FLAG_TRUE)
 		return "draft";
-	return !message || json_is_true(json_object_get(arrival, "held")) ? "held" : "flagged";
+	if (doubt_of(inquiry, path, arrival))
+		return doubt_of(inquiry, path, arrival);
+	if (message && message->expires && message->expires <= inquiry->time)
+		return "expired";
+	return message ? "flagged" : "held";
 }
 
 static bool describe_all(json_t *audit, const Inquiry *inquiry, GError **error)
 {
+	g_autoptr(json_t) shown = json_copy(inquiry->arrivals);
 	const char *path;
 	json_t *arrival;
 
-	json_object_foreach (inquiry->arrivals, path, arrival) {
+	/* A switch stays as it last stood proven, and an item does not. */
+	json_object_foreach (inquiry->doubted, path, arrival) {
+		Entry entry = entry_of(arrival);
+
+		if (entry.mode &&
+		    (g_str_has_prefix(path, "arm/") ? !json_object_get(shown, path)
+						    : !has_left(inquiry, path, &entry)))
+			json_object_set(shown, path, arrival);
+	}
+	json_object_foreach (shown, path, arrival) {
 		if (g_str_has_prefix(path, "arm/")) {
 			json_array_append_new(json_object_get(audit, "switches"),
 					      describe_switch(inquiry, path, arrival));
@@ -214,6 +278,8 @@ static bool describe_all(json_t *audit, const Inquiry *inquiry, GError **error)
 		json_array_append_new(json_object_get(audit, "messages"), row);
 		json_set_text(row, "id", id);
 		json_set_text(row, "state", state_of(inquiry, path, arrival));
+		if (g_strv_contains(WORDS("draft", "held", "pending"), json_get_text(row, "state")))
+			json_set_text(row, "approved", NULL);
 		json_object_set_new(
 			row, "sent",
 			json_time(json_says(row, "state", "sent")
@@ -232,12 +298,13 @@ json_t *audit_take(const Snapshot *snapshot, gint64 time, bool to_the_end, GErro
 					   ? read_ledger(snapshot->office, until, error)
 					   : NULL;
 	g_autoptr(json_t) steps = ledger ? history_read(snapshot, until, error) : NULL;
-	g_autoptr(json_t) arrivals = json_object();
+	g_autoptr(json_t) arrivals = json_object(), doubted = json_object();
 	Inquiry inquiry = { .snapshot = snapshot,
 			    .repo = snapshot->office->repo,
 			    .time = time,
 			    .ledger = ledger,
-			    .arrivals = arrivals };
+			    .arrivals = arrivals,
+			    .doubted = doubted };
 
 	json_each (step, steps)
 		if (!replay(&inquiry, step, error))

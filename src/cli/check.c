@@ -1,3 +1,4 @@
+#include "base/clock.h"
 #include "cli/command.h"
 #include "office/powers.h"
 #include "office/problem.h"
@@ -34,9 +35,12 @@ static json_t *gather_powers(const Rules *rules)
 		}
 	}
 	for (char **name = switches; *name; name++) {
-		g_autofree char *line = g_strconcat(*name, ": armed", NULL);
+		Switch state = switch_read(&rules->files, *name, rules->zone, NULL);
+		g_autofree char *until = state.until ? clock_format(state.until) : NULL;
+		g_autofree char *line =
+			g_strconcat(*name, ": armed", until ? " until " : NULL, until, NULL);
 
-		if (!g_str_has_suffix(*name, PAUSED_SUFFIX))
+		if (!g_str_has_suffix(*name, PAUSED_SUFFIX) && !state.broken)
 			json_set_text(set, line, NULL);
 	}
 	return set;

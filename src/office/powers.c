@@ -85,6 +85,8 @@ json_t *powers_of_office(const Rules *rules)
 	g_autofree char *route =
 		rules->alarm_channel ? channel_describe(rules->alarm_channel) : NULL;
 	g_autofree char *forge = link_has_forge(rules->link) ? link_git_url(rules->link) : NULL;
+	g_autoptr(GUri) ping =
+		rules->ping ? g_uri_parse(rules->ping, G_URI_FLAGS_ENCODED, NULL) : NULL;
 	json_t *lines = json_array(), *person;
 	const char *name;
 
@@ -105,11 +107,21 @@ json_t *powers_of_office(const Rules *rules)
 						  approval_names[rules->approval]));
 	if (forge)
 		json_array_append_new(lines, json_sprintf("office: trusts the forge at %s", forge));
+	if (forge)
+		json_array_append_new(lines, json_sprintf("office: gives the forge the secret %s",
+							  json_get_text(rules->link, "token")));
+	json_array_append_new(lines, json_sprintf("office: trusts the branch %s", rules->branch));
 	if (json_get_text(rules->link, "remote"))
 		json_array_append_new(lines, json_sprintf("office: trusts the remote %s",
 							  json_get_text(rules->link, "remote")));
-	if (route)
+	if (route && channel_is_mail(rules->alarm_channel))
+		json_array_append_new(lines, json_sprintf("office: sends alarms by %s, to %s",
+							  route, rules->owner_email));
+	else if (route)
 		json_array_append_new(lines, json_sprintf("office: sends alarms by %s", route));
+	if (ping)
+		json_array_append_new(lines,
+				      json_sprintf("office: pings %s", g_uri_get_host(ping)));
 	for (char **pattern = rules->public; *pattern; pattern++)
 		json_array_append_new(lines, json_sprintf("office: counts %s as public", *pattern));
 	return lines;
