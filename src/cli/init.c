@@ -194,5 +194,8 @@ bool cmd_init(Call *call, GError **error)
 	print("Made an office in %s, hosted on this machine. Only MASTER is armed.\n"
 	      "To see what is left to set up, run there: reeve status\n",
 	      folder);
+	if (forge)
+		print("The rules name %s as its owner on the forge.\n",
+		      json_get_text(forge, "login"));
 	return true;
 }

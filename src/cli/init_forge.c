@@ -47,7 +47,15 @@ static bool check_choices(const Options *options, GError **error)
 	       fail(error, ERROR_USAGE, "--approval takes forge or branch");
 }
 
-static bool check_forge(const json_t *link, const char *login, const char *approval, GError **error)
+static bool is_repository(const char *folder)
+{
+	g_autofree char *git_dir = g_build_filename(folder, ".git", NULL);
+
+	return g_file_test(git_dir, G_FILE_TEST_EXISTS);
+}
+
+static bool check_forge(const json_t *link, const char *login, const char *approval,
+			const char *folder, GError **error)
 {
 	g_autoptr(json_t) people =
 		json_pack("{s:{s:b, s:o}}", "me", "owner", true, "forge", json_text(login));
@@ -57,6 +65,12 @@ static bool check_forge(const json_t *link, const char *login, const char *appro
 		if (json_says(finding, "result", "fail"))
 			return fail(error, ERROR_INVALID, "%s", json_get_text(finding, "detail"));
 	json_each (finding, findings)
+		if (json_is_true(json_object_get(finding, "exists")) && !is_repository(folder))
+			return fail(error, ERROR_INVALID,
+				    "%s has commits already; clone it, and run this reeve init on "
+				    "the clone",
+				    json_get_text(link, "repo"));
+	json_each (finding, findings)
 		if (json_says(finding, "result", "warn"))
 			print_error("%s", json_get_text(finding, "detail"));
 	return findings != NULL;
@@ -65,9 +79,8 @@ static bool check_forge(const json_t *link, const char *login, const char *appro
 /* The office would be pushed there, and only the forge's repository is known to be private. */
 static bool check_origin(const json_t *link, const char *folder, GError **error)
 {
-	g_autofree char *git_dir = g_build_filename(folder, ".git", NULL);
 	g_autofree char *origin =
-		g_file_test(git_dir, G_FILE_TEST_EXISTS)
+		is_repository(folder)
 			? person_git(folder, WORDS("remote", "get-url", "origin"), NULL, NULL)
 			: NULL;
 	g_autoptr(GUri) uri = g_uri_parse(json_get_text(link, "url"), G_URI_FLAGS_NONE, NULL);
@@ -99,7 +112,7 @@ bool init_forge_prepare(json_t **out, const Options *options, const char *folder
 		options->login ? g_strdup(options->login) : g_strndup(repo, strcspn(repo, "/"));
 	g_autofree char *git = link_git_url(link);
 
-	if (!check_forge(link, login, approval, error))
+	if (!check_forge(link, login, approval, folder, error))
 		return false;
 
 	g_autofree char *url = json_line(json_object_get(link, "url"));

@@ -40,6 +40,8 @@ static void inspect_branch(json_t *findings, Forge *forge, const json_t *wishes)
 		     "the trusted branch is protected, but the token may still push or merge");
 	else
 		note(findings, "branch", "ok", "the trusted branch is protected");
+	json_object_set_new(json_array_get(findings, json_array_size(findings) - 1), "exists",
+			    json_boolean(branch));
 }
 
 /* An organisation never merges, so every change would be held. */

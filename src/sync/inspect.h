@@ -3,5 +3,6 @@
 
 #include "base/json.h"
 
-/* `wishes` is {link, people, approval, branch, sensitive}. Returns [{check, result, detail}]. */
+/* `wishes` is {link, people, approval, branch, sensitive}. Returns [{check, result, detail}], and
+ * the check of the branch adds `exists`. */
 json_t *inspect_forge(const json_t *wishes);

@@ -2,10 +2,10 @@
 
 import base64
 import math
-import shutil
 import time
 
 import pytest
+
 from support.github import GitHub, linked_office
 from support.office import Office, component, item
 from support.pulls import (
@@ -115,14 +115,15 @@ def test_a_change_after_the_merge_is_held(github, one):
     assert office.outbox() == {id_of(pull.branch): "held"} and not office.sent()
 
 
-@pytest.mark.parametrize(
-    "user, kind", [("tom", "pr_merge"), ("bot", "pr_merge"), ("ada", "merge_queue_merge")]
-)
-def test_only_the_owners_own_merge_sends(github, one, user, kind):
-    office, pull = one
-    github.merge(user, pull, kind=kind)
+def test_only_the_owners_own_merge_sends(github, link):
+    office = link(writer(3))
+    toms, bots, queued = open_by_hand(github, office)
+    github.merge("tom", toms)
+    github.merge("bot", bots, "rebase")
+    github.merge("ada", queued, kind="merge_queue_merge")
     tick(office)
-    assert office.outbox() == {id_of(pull.branch): "held"} and not office.sent()
+    assert list(office.outbox().values()) == ["held"] * 3 and not office.sent()
+    assert "tom brought it" in office.reeve("accept", status=None).stdout
 
 
 def test_a_merge_that_the_list_lacks_is_not_the_owners_own_push(github, one):
@@ -291,12 +292,13 @@ def test_a_closing_behind_an_unchanged_first_page_is_seen(github, one):
     assert states(office) == {pull.branch: "refused"}
 
 
-@pytest.mark.parametrize("reply", [Reply(200, {}), Reply(200, "<html>"), Reply(404, {}), DROP])
-def test_a_failed_listing_refuses_nothing(github, one, reply):
+def test_a_failed_listing_refuses_nothing(github, one):
     office, pull = one
-    github.fail(LISTING, reply, math.inf)
-    assert "the forge failed on GET /pulls" in office.reeve("proposals").stderr
-    github.faults.clear()
+    for reply in (Reply(200, {}), Reply(200, "<html>"), Reply(404, {})):
+        github.fail(LISTING, reply)
+        assert "the forge failed on GET /pulls" in office.reeve("proposals").stderr
+    github.fail(LISTING, DROP)
+    assert not office.reeve("proposals").stderr
     assert states(office) == {pull.branch: "open"} and pull.state == "open"
 
 
@@ -442,7 +444,7 @@ class TestInit:
         office.reeve("secret", "set", "forge-token", input=github.tokens[user], cwd=office.home)
         words = ("--forge", f"{github.url}/ada/office", "--kind", "github", *words)
         done = office.reeve("init", "office", *words, status=status, cwd=office.home)
-        assert bool(github.branches()) == (status == 0)
+        assert ("reeve/hosts" in github.branches()) == (status == 0)
         return done.stderr
 
     def test_an_owners_token_has_two_cures(self, github, office):
@@ -466,14 +468,20 @@ class TestInit:
         office.git("clone", "-q", elsewhere, office.path, cwd=office.home)
         assert "git remote rename origin" in self.init(github, office)
         assert not office.git("ls-remote", "origin")
-        shutil.rmtree(office.path)
+
+    def test_a_repository_with_commits_is_cloned_first(self, github, office):
+        tree = github.git("mktree")
+        github.move("ada", "main", github.git("commit-tree", tree, "-m", "Begin"))
+        assert "clone it" in self.init(github, office) and not office.path.exists()
         office.git("clone", "-q", github.git_url("ada"), office.path, cwd=office.home)
         self.init(github, office, status=0)
 
     def test_doctor_looks_again(self, github, office):
         self.init(github, office, status=0)
         checks = ("token", "privacy", "branch")
-        assert [findings(office)[name]["result"] for name in checks] == ["ok", "ok", "warn"]
+        found = findings(office)
+        assert [found[name]["result"] for name in checks] == ["ok", "ok", "warn"]
         github.private, github.protected = False, True
         office.reeve("secret", "set", "forge-token", input=github.tokens["ada"])
-        assert [findings(office)[name]["result"] for name in checks] == ["fail", "fail", "ok"]
+        found = findings(office)
+        assert [found[name]["result"] for name in checks] == ["fail", "fail", "ok"]

@@ -9,11 +9,11 @@ FENCE = re.compile(r"^(`{3,})\w*\n.*?^ {0,3}\1`* *$", re.MULTILINE | re.DOTALL)
 
 
 def writer(count=1):
-    """Drafts the same messages each run, to c1@example.test and onwards, and reports its history."""
+    """Drafts the same messages each run, to c1@example.test and so on. Reports its history."""
     script = f"""\
         for n in $(seq {count}); do
-          printf -- '---\\nchannel: mail\\nto: c%s@example.test\\nsubject: Hi\\n---\\nHello.\\n' $n \\
-            >/out/messages/$n.txt
+          printf -- '---\\nchannel: mail\\nto: c%s@example.test\\nsubject: Hi\\n---\\nHello.\\n' \\
+            $n >/out/messages/$n.txt
         done
         cat /in/history.json
     """
