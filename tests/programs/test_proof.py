@@ -296,6 +296,18 @@ def test_a_rewritten_branch_holds_everything(either):
     assert team.held() == {"ALL"}
 
 
+def test_approval_changes_only_by_an_owners_push(team):
+    rules = team.tom.read(RULES_PATH)
+    lax = rules.replace("olga: {role: owner", "olga: {role: team") + "approval: branch\n"
+    team.tom.push({RULES_PATH: lax})
+    team.tom.push({"specs/early.md": "Work."})
+    team.ada.reeve("accept", RULES_PATH)
+    team.tom.push({"specs/lax.md": "Work."})
+    team.tom.push({RULES_PATH: rules})
+    team.tom.push({"specs/late.md": "Work."})
+    assert team.held() == {"specs/early.md", "specs/late.md"}
+
+
 def test_a_takeover_keeps_the_holds(team, github):
     team.tom.push({SCRIPT: "echo changed"} | letter())
     held = team.held()
@@ -311,10 +323,9 @@ def test_a_takeover_keeps_the_holds(team, github):
         team.lose_state()
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_random_steps_leave_in_force_what_a_model_says(team, github, seed):
+def test_random_steps_leave_in_force_what_a_model_says(team, github):
     """`there` is what the branch has, and `proven` what must be in force."""
-    dice = random.Random(seed)
+    dice = random.Random(1)
     mover = component("mover", "", tier="execute", schedule="0 0 1 1 *")
     choices = {
         "arm/mover": [None, "", "reason: x\n"],

@@ -119,7 +119,6 @@ class Team:
 
     def stop(self, name="mover"):
         """Why it may not act, or None."""
-        self.held()
         return self.host.json("explain", name)["stopped"]
 
     def report(self):
