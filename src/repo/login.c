@@ -5,13 +5,54 @@
 
 #include <string.h>
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_remote, git_remote_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_config_iterator, git_config_iterator_free)
 
 void login_clear(Login *login)
 {
 	g_free(login->url);
 	g_free(login->user);
 	g_free(login->password);
+}
+
+/* Not by git_remote_lookup, which leaks in libgit2 1.5. Of several values, git uses the first. */
+static char *read_remote(git_repository *repo, const char *name, const char *key)
+{
+	g_autofree char *full = g_strconcat("remote.", name, ".", key, NULL);
+	g_autoptr(git_config) config = NULL;
+	g_autoptr(git_config_iterator) entries = NULL;
+	git_config_entry *entry;
+
+	return git_repository_config_snapshot(&config, repo) == 0 &&
+			       git_config_multivar_iterator_new(&entries, config, full, NULL) ==
+				       0 &&
+			       git_config_next(&entry, entries) == 0
+		       ? g_strdup(entry->value)
+		       : NULL;
+}
+
+char *login_find_url(git_repository *repo, const char *name)
+{
+	static const char head[] = "url.", tail[] = ".insteadof";
+	g_autofree char *url = read_remote(repo, name, "url"), *base = NULL;
+	g_autoptr(git_config) config = NULL;
+	g_autoptr(git_config_iterator) entries = NULL;
+	git_config_entry *entry;
+	size_t longest = 0;
+
+	if (!url || git_repository_config_snapshot(&config, repo) < 0 ||
+	    git_config_iterator_new(&entries, config) < 0)
+		return NULL;
+	while (git_config_next(&entry, entries) == 0) {
+		if (!g_str_has_prefix(entry->name, head) ||
+		    !g_str_has_suffix(entry->name + strlen(head), tail) || !entry->value ||
+		    !g_str_has_prefix(url, entry->value) || strlen(entry->value) <= longest)
+			continue;
+		longest = strlen(entry->value);
+		g_free(base);
+		base = g_strndup(entry->name + strlen(head),
+				 strlen(entry->name) - strlen(head) - strlen(tail));
+	}
+	return g_strconcat(base ? base : "", url + longest, NULL);
 }
 
 bool login_split(Login *login, const char *url, GError **error)
@@ -85,14 +126,12 @@ bool login_reach(git_repository *repo, const char *name, bool pushes, const char
 		 GError **error)
 {
 	g_auto(GStrv) env = process_git_environment();
-	g_autoptr(git_remote) remote = NULL;
+	g_autofree char *push_url = pushes ? read_remote(repo, name, "pushurl") : NULL;
+	g_autofree char *url = read_remote(repo, name, "url");
 	g_auto(Login) login = { 0 };
 	g_autoptr(GError) local = NULL;
 
-	if (git_remote_lookup(&remote, repo, name) == 0)
-		hide(&env, &login,
-		     pushes && git_remote_pushurl(remote) ? git_remote_pushurl(remote)
-							  : git_remote_url(remote));
+	hide(&env, &login, push_url ? push_url : url);
 
 	const char *work = git_repository_workdir(repo);
 	Spawn spawn = { .argv = argv,

@@ -11,6 +11,8 @@ typedef struct {
 void login_clear(Login *login);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Login, login_clear)
 
+/* Where git would fetch this remote from, or NULL. */
+char *login_find_url(git_repository *repo, const char *name);
 bool login_split(Login *login, const char *url, GError **error);
 
 /* Adds one setting of git's to an environment. */

@@ -9,8 +9,6 @@
 #include "repo/branch.h"
 #include "repo/login.h"
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_remote, git_remote_free)
-
 enum {
 	/* A first fetch brings the whole history. */
 	FIRST_SECONDS = 30 * 60,
@@ -24,7 +22,7 @@ static bool find_way(Login *way, const Office *office, GError **error)
 {
 	const json_t *link = office->host->link;
 	const char *name = json_get_text(link, "remote");
-	g_autoptr(git_remote) remote = NULL;
+	g_autofree char *url = name ? login_find_url(office->home, name) : NULL;
 
 	if (!name) {
 		way->url = link_git_url(link);
@@ -32,13 +30,10 @@ static bool find_way(Login *way, const Office *office, GError **error)
 		way->password = secret_read(json_get_text(link, "token"), error);
 		return way->password && g_strstrip(way->password);
 	}
-	if (git_remote_lookup(&remote, office->home, name) < 0 || !git_remote_url(remote))
+	if (!url)
 		return fail(error, ERROR_INVALID,
 			    "the rules name the remote %s; add it: git remote add %s URL", name,
 			    name);
-
-	const char *url = git_remote_url(remote);
-
 	if (g_str_has_prefix(url, "http://") || g_str_has_prefix(url, "https://") ||
 	    g_str_has_prefix(url, "git://"))
 		return login_split(way, url, error) &&

@@ -160,38 +160,40 @@ def test_a_push_that_the_remote_refuses_fails_the_run_in_its_words(world):
     assert [each["branch"] for each in host.proposals("open")] == world.branches() != []
 
 
-@pytest.mark.parametrize("spelled", [PASSWORD, quote(PASSWORD)])
-def test_a_password_in_the_url_is_in_no_message_file_or_argument_list(world, spelled):
+def test_a_password_in_the_url_is_in_no_message_file_or_argument_list(world):
     host = world.link({**drafter(), **drafter("late"), **ACTOR})
     phone, trace = world.clone(), world.folder / "trace"
     with GitServer(world.folder, PASSWORD) as server:
-        for machine in (host, phone):
+        for machine, spelled in ((host, PASSWORD), (phone, quote(PASSWORD))):
             url = f"http://bot:{spelled}@{server.address}/remote.git"
             machine.git("remote", "set-url", "origin", url)
             machine.env["GIT_TRACE"] = str(trace)
         propose(host)
         said = [host.tick(), phone.reeve("watch"), phone.reeve("disarm", "actor")]
+        host.git("config", "remote.origin.url", url)
+        host.sync("fetch")
         server.complaint = f"no entry for {PASSWORD} or {quote(PASSWORD)}"
         said.append(phone.reeve("watch", status=1))
         said.append(host.reeve("run", "late", status=1))
         world.skip(6)
         said.append(host.tick(status=1))
-        host.hear("remote", "no entry for [secret] or [secret]")
+        assert "no entry for [secret] or [secret]" in host.news()[0]
     host.git("config", "--unset", "remote.origin.url")
     assert "git-remote-http" in trace.read_text()
-    lines = [line for line in trace.read_text().splitlines() if "--unset" not in line]
+    lines = [line for line in trace.read_text().splitlines() if "built-in: git config" not in line]
     text = "".join([*lines, *host.told(), *(each.stdout + each.stderr for each in said)])
     for spelling in (PASSWORD, quote(PASSWORD)):
         assert spelling not in text
         assert spelling.encode() not in everything_written(host)
 
 
-@pytest.mark.parametrize("url", ["http://git.example.test/x.git", "git://127.0.0.1/x.git"])
-def test_a_remote_without_tls_is_refused_before_git_runs(world, url):
+def test_a_remote_without_tls_is_refused_before_git_runs(world):
     host = world.link()
-    host.git("remote", "set-url", "origin", url)
     host.env["GIT_ALLOW_PROTOCOL"] = "file"
-    assert host.sync(status=1).stderr.startswith("the remote: ")
+    host.git("config", "url.git://127.0.0.1/.insteadOf", "short:")
+    for url in ("http://git.example.test/x.git", "git://127.0.0.1/x.git", "short:x.git"):
+        host.git("remote", "set-url", "origin", url)
+        assert host.sync(status=1).stderr.startswith("the remote: ")
 
 
 def hang(host):
@@ -318,23 +320,22 @@ def test_the_mirror_is_packed_weekly_and_keeps_what_is_needed(world):
     assert world.branches() == [made["branch"]]
 
 
-@pytest.mark.parametrize("fault", ["deleted", "rewound", "foreign"])
-def test_a_changed_ledger_on_the_remote_stops_the_sender_until_trust(world, fault):
+def test_a_changed_ledger_on_the_remote_stops_the_sender_until_trust(world):
     host, ref = world.link(), "refs/heads/reeve/ledger"
-    host.push(flagged("one"))
-    host.tick()
     foreign = world.git("commit-tree", "-m", "Mine", "-p", ref, f"{ref}^{{tree}}")
-    words = {"deleted": ("-d", ref), "rewound": (ref, f"{ref}~2"), "foreign": (ref, foreign)}
-    world.git("update-ref", *words[fault])
-    host.push(flagged("two"))
-    assert "the remote's ledger" in host.tick(status=1).stderr
-    world.skip(6)
-    host.tick(status=1)
-    host.hear("remote", "the remote's ledger")
-    assert host.texts() == ["one"]
-    host.reeve("trust")
-    host.tick()
-    assert host.texts() == ["one", "two"]
+    for sent, fault in enumerate([(ref, foreign), (ref, f"{ref}~2"), ("-d", ref)]):
+        world.git("update-ref", *fault)
+        host.push(flagged(f"item-{sent}"))
+        assert "the remote's ledger" in host.reeve("send", status=1).stderr
+        if sent == 2:
+            host.sync(status=1)
+            world.skip(6)
+            host.tick(status=1)
+            host.hear("remote", "the remote's ledger")
+        assert len(host.texts()) == sent
+        host.reeve("trust")
+        host.reeve("send")
+    assert host.texts() == ["item-0", "item-1", "item-2"]
 
 
 def test_a_removal_on_the_remote_stops_a_run_at_its_own_next_poll(world):
