@@ -23,9 +23,11 @@ json_t *updates_trace(git_oid *missing, Store *updates, git_repository *repo, co
 		      const git_oid *tip, GError **error)
 {
 	g_autoptr(json_t) chain = json_array();
+	/* A rewritten branch may have taken it away. */
+	g_autoptr(git_commit) known = repo_commit(repo, judged, NULL);
 
 	*missing = (git_oid){ 0 };
-	for (git_oid at = *tip; !repo_contains(repo, judged, &at);) {
+	for (git_oid at = *tip; !(known && repo_contains(repo, judged, &at));) {
 		g_autofree char *text = NULL;
 
 		if (!store_get(&text, updates, HEX(&at), error))

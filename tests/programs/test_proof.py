@@ -274,12 +274,12 @@ def test_a_rewritten_branch_holds_everything(either):
     tom.rewind(armed)
     assert team.host.json("run", "mover", status=1)["outcome"] != "ok"
     assert "rewritten" in team.host.reeve("status", status=1).stdout
+    team.lose_state()
+    assert team.held() == {"ALL"}
     team.ada.git("push", "-q", "origin", f"{disarmed}:main")
     assert team.held() == set()
 
     tom.rewind(armed)
-    team.lose_state()
-    assert team.held() == {"ALL"}
     tom.push({SCRIPT: "echo changed"})
     tom.reeve("accept", "ALL")
     assert team.held() == {"ALL"}
