@@ -34,7 +34,7 @@ C_FILES := $(wildcard src/*/*.[ch] tests/*/*.[ch])
 EMBEDDED := $(shell find agents arm policies specs hooks src/demo -type f 2>/dev/null | LC_ALL=C sort)
 
 .PHONY: all units demo test lint format sanitize interop interop-model bench clean
-.SECONDARY:
+.SECONDARY: $(MAINS:%.c=$(BUILD)/obj/%.o) $(UNITS:$(BUILD)/unit/%=$(BUILD)/obj/tests/unit/%.o)
 .DELETE_ON_ERROR:
 
 all: $(PROGRAMS)
