@@ -49,9 +49,8 @@ bool casebook_write(int lock, const json_t *book, GError **error)
 	g_autofree char *text = json_line(book);
 	off_t before = lseek(lock, 0, SEEK_END);
 	size_t size = MAX(MAX((size_t)MAX(before, 0), RESERVED), strlen(text));
-	g_autofree char *padded = g_strnfill(size, ' ');
+	g_autofree char *padded = g_strdup_printf("%-*s", (int)size, text);
 
-	memcpy(padded, text, strlen(text));
 	lseek(lock, 0, SEEK_SET);
 	return file_write_fd(lock, padded, size, "the record of alarms", error);
 }

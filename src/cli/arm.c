@@ -53,6 +53,17 @@ static bool stage_going_live(GPtrArray *changes, const Call *call, const Compone
 	return commit_stage(changes, call, component->path, text->str, error);
 }
 
+/* With a remote the commit is made there, and a checkout that cannot follow keeps its deletion. */
+static bool check_lifted(const Call *call, const char *name, GError **error)
+{
+	return !call->office->link ||
+	       !latch_sees_removal(call->office, name, &call->snapshot->tip) ||
+	       fail(error, ERROR_INVALID,
+		    "this checkout still removes arm/%s, which keeps it off here; push or drop "
+		    "that change, then again: reeve arm %s",
+		    name, name);
+}
+
 bool cmd_arm(Call *call, GError **error)
 {
 	const char *name = call->args[0];
@@ -96,6 +107,8 @@ bool cmd_arm(Call *call, GError **error)
 		return false;
 	if (goes_live)
 		print("Removed simulate: from %s, so it now acts for real.\n", component->path);
+	if (!check_lifted(call, name, error))
+		return false;
 	print("Armed %s. To stop it: git rm %s\n", name, path);
 	say_what_else_stops_it(call, name);
 	switches_remind_clone(call);

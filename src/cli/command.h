@@ -38,8 +38,8 @@ typedef struct {
 	const char *options; /* long names, with spaces between */
 	const char *summary; /* NULL hides it from the help */
 	Needs needs;
-	Action *run;
 	bool is_offline; /* with a link, the others first catch up with the remote */
+	Action *run;
 } Command;
 
 /* A NULL name ends it. */

@@ -186,13 +186,16 @@ bool cmd_init(Call *call, GError **error)
 	g_autoptr(json_t) forge = NULL;
 
 	if (!check_room(call, folder, error) ||
-	    !init_forge_prepare(&forge, &call->options, error) || !make_repository(folder, error) ||
-	    !commit_starter(call, forge, folder, error) ||
+	    !init_forge_prepare(&forge, &call->options, folder, error) ||
+	    !make_repository(folder, error) || !commit_starter(call, forge, folder, error) ||
 	    (forge && !init_forge_push(forge, folder, error)) ||
 	    !trust_office(folder, &call->options, error))
 		return false;
 	print("Made an office in %s, hosted on this machine. Only MASTER is armed.\n"
 	      "To see what is left to set up, run there: reeve status\n",
 	      folder);
+	if (forge)
+		print("The rules name %s as its owner on the forge.\n",
+		      json_get_text(forge, "login"));
 	return true;
 }

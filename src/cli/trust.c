@@ -13,6 +13,7 @@
 #include "repo/branch.h"
 #include "trust/authority.h"
 #include "trust/carry.h"
+#include "trust/lease.h"
 #include "trust/proof.h"
 #include "trust/sync.h"
 
@@ -36,6 +37,20 @@ static bool note_holds(Host *host, const char *folder, GError **error)
 	json_decref(host->holds);
 	host->holds = holds_load(office->store, error);
 	return host->holds != NULL;
+}
+
+/* Reads the last decisions on the old link. Only the seated primary has all of the ledger. */
+static bool leave_link(const Host *host, const char *folder, const Rules *rules,
+		       const Options *options, GError **error)
+{
+	if (!host->link)
+		return true;
+	if (host->name && !rules->link)
+		return fail(error, ERROR_INVALID,
+			    "the rules name no remote, so only the primary host goes on; stop "
+			    "Reeve here");
+	sync_step_in(folder, SYNC_ALL, NULL);
+	return options->take_over || lease_check_seated(host, error);
 }
 
 /* The person vouches for the commit that they have, and proof begins there. */
@@ -76,7 +91,7 @@ static bool take_name(Host *host, const Options *options, bool is_new, GError **
 }
 
 /* Sets *begins when proof begins anew: on a new host, or with another link. */
-static bool record_host(bool *begins, git_repository *repo, const char *folder,
+static bool record_host(bool *is_new, bool *begins, git_repository *repo, const char *folder,
 			const Options *options, GError **error)
 {
 	g_autofree char *branch = office_named_branch(repo, error);
@@ -89,15 +104,16 @@ static bool record_host(bool *begins, git_repository *repo, const char *folder,
 	g_autoptr(git_tree) tree = tree_open(repo, &tip, error);
 	g_autoptr(Rules) rules = tree ? rules_load(&(Files){ .tree = tree }) : NULL;
 	g_autoptr(Host) host = host_claim(repo, &tip);
-	bool is_new = !host->authority;
 
 	if (!rules)
 		return false;
+	*is_new = !host->authority;
 	/* Broken rules may seem to have no link. */
-	*begins = is_new ||
+	*begins = *is_new ||
 		  (differ(host->link, rules->link) && (rules->link || !rules->problems->len));
-	if ((*begins && !vouch(host, folder, &tip, rules, error)) ||
-	    !take_name(host, options, is_new, error))
+	if ((*begins && (!leave_link(host, folder, rules, options, error) ||
+			 !vouch(host, folder, &tip, rules, error))) ||
+	    !take_name(host, options, *is_new, error))
 		return false;
 	g_free(host->branch);
 	host->branch = g_steal_pointer(&branch);
@@ -141,8 +157,18 @@ static bool join_remote(Office *office, const Options *options, bool begins, GEr
 	if (options->new_ledger &&
 	    (!sync_step(office, SYNC_FETCH, error) || !begin_ledger(office, true, error)))
 		return false;
-	return sync_step(office, options->take_over ? SYNC_TAKE_OVER : SYNC_SIT, error) &&
-	       (!options->take_over || pulse_forget_all(office->store, error)) &&
+	if (!options->take_over)
+		return sync_step(office, SYNC_SIT, error) &&
+		       (!begins || carry_holds(office, error));
+	/* It may not have heard yet that it was replaced. */
+	if (!begins)
+		sync_step(office, SYNC_FETCH, NULL);
+
+	bool replaces = begins || !lease_check_seated(office->host, NULL);
+
+	return sync_step(office, SYNC_TAKE_OVER, error) &&
+	       (!replaces ||
+		(pulse_forget_all(office->store, error) && doubt_the_outbox(office, error))) &&
 	       (!begins || carry_holds(office, error));
 }
 
@@ -173,17 +199,17 @@ bool trust_office(const char *folder, const Options *options, GError **error)
 {
 	g_autoptr(git_repository) repo = repo_open(folder, error);
 	g_autoptr(Host) former = NULL;
-	bool begins;
+	bool is_new, begins;
 
 	if (!repo || !host_find(&former, repo, error) ||
-	    !record_host(&begins, repo, folder, options, error))
+	    !record_host(&is_new, &begins, repo, folder, options, error))
 		return false;
 	if (settle_in(folder, former, options, begins, error))
 		return start_expecting(folder, error);
 	/* A machine that was turned away is left as it was. */
 	if (former)
 		host_save(former, repo, NULL);
-	else if (begins)
+	else if (is_new)
 		host_disown(repo);
 	return false;
 }

@@ -99,15 +99,21 @@ static bool write_mark(const Office *office, const git_oid *tip, GError **error)
 	return file_save(path, HEX(tip), error);
 }
 
-static bool check_reaches(git_repository *repo, const git_oid *tip, const git_oid *known,
+static bool check_reaches(const Office *office, const git_oid *tip, const git_oid *known,
 			  GError **error)
 {
-	return git_oid_is_zero(known) ||
-	       (!git_oid_is_zero(tip) && repo_contains(repo, tip, known)) ||
-	       fail(error, ERROR_INVALID,
+	const char *state = git_oid_is_zero(tip) ? "missing" : "rewound";
+
+	if (git_oid_is_zero(known) || repo_contains(office->repo, tip, known))
+		return true;
+	if (office->link)
+		return fail(error, ERROR_INVALID,
+			    "the ledger is %s, so nothing is sent; run: reeve trust --new-ledger",
+			    state);
+	return fail(error, ERROR_INVALID,
 		    "the ledger is %s, so nothing is sent; restore it with: git branch -f %s %s "
 		    "(or, if that commit is lost: reeve trust --new-ledger)",
-		    git_oid_is_zero(tip) ? "missing" : "rewound", LEDGER_BRANCH, HEX(known));
+		    state, LEDGER_BRANCH, HEX(known));
 }
 
 /* The tip is read last, so that another sender's append cannot look like a rewind. */
@@ -117,8 +123,8 @@ static bool read_ends(git_oid *indexed, git_oid *tip, Office *office, GError **e
 
 	if (!read_indexed(indexed, office, error) ||
 	    !branch_tip(tip, office->repo, office->space, LEDGER_BRANCH, error) ||
-	    !check_reaches(office->repo, tip, &mark, error) ||
-	    !check_reaches(office->repo, tip, indexed, error))
+	    !check_reaches(office, tip, &mark, error) ||
+	    !check_reaches(office, tip, indexed, error))
 		return false;
 	return !office->host || !git_oid_is_zero(tip) ||
 	       fail(error, ERROR_INVALID,

@@ -15,8 +15,12 @@ json_t *everywhere_list(const Snapshot *snapshot, bool only_open, GError **error
 
 		if (!more)
 			return NULL;
-		json_each (proposal, more)
+		json_each (proposal, more) {
+			g_autofree char *url = record_url(guest, proposal);
+
 			json_set_text(proposal, "repo", guest->source);
+			json_set_text(proposal, "url", url);
+		}
 		json_array_extend(all, more);
 	}
 	return guests ? g_steal_pointer(&all) : NULL;

@@ -1,4 +1,5 @@
-/* Proposals in the office and in the other repositories together. Those of another have "repo". */
+/* Proposals in the office and in the other repositories together. Those of another have "repo" and
+ * "url". */
 #pragma once
 
 #include "trust/snapshot.h"

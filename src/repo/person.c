@@ -2,6 +2,7 @@
 
 #include "base/process.h"
 #include "repo/branch.h"
+#include "repo/login.h"
 
 #include <string.h>
 
@@ -130,12 +131,15 @@ static const char *top_of(git_repository *repo)
 
 bool person_fetch(git_repository *repo, const char *remote, GError **error)
 {
-	return git(top_of(repo), (const char *[]){ "fetch", "-q", "--prune", remote, NULL }, error);
+	return login_reach(repo, remote, false,
+			   (const char *[]){ "git", "fetch", "-q", "--prune", remote, NULL },
+			   error);
 }
 
 bool person_push(git_repository *repo, const char *remote, const char *refspec, GError **error)
 {
-	return git(top_of(repo), (const char *[]){ "push", "-q", remote, refspec, NULL }, error);
+	return login_reach(repo, remote, true,
+			   (const char *[]){ "git", "push", "-q", remote, refspec, NULL }, error);
 }
 
 /* Once the remote has the commit it counts, whether or not this checkout can follow. */

@@ -17,6 +17,7 @@ static bool fetch(Office *guest, GError **error)
 	g_auto(Fd) lock = mirror_lock(guest, error);
 
 	return lock >= 0 && mirror_fetch(guest, error) &&
+	       mirror_follow_trusted(guest, false, error) &&
 	       lease_renew(guest->host, clock_now(), error);
 }
 
@@ -25,7 +26,8 @@ static bool adopt_proposals(Office *guest, GError **error)
 {
 	g_auto(Fd) lock = mirror_lock(guest, error);
 
-	return lock >= 0 && mirror_restore(guest, error) && mirror_follow_proposals(guest, error);
+	return lock >= 0 && mirror_mind_gaps(guest, false, error) && mirror_restore(guest, error) &&
+	       mirror_follow_proposals(guest, error);
 }
 
 static bool push_proposals(Office *guest, GError **error)
