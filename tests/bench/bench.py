@@ -10,6 +10,7 @@ from pathlib import Path
 import idle
 import mailboxes
 import react
+import repositories
 import tables
 import work
 
@@ -27,6 +28,7 @@ ROWS = {
     "json": partial(tables.source, kind=tables.json_file),
     "http": partial(tables.source, kind=tables.http),
     "issues": partial(tables.source, kind=tables.issues),
+    "git": repositories.source,
     "disarm": react.disarm,
     "merge": react.merge,
     "idle": idle.commands,
