@@ -119,7 +119,7 @@ static const char *cure(long status)
 		return "; the token is wrong or has expired";
 	if (status == 403 || status == 404)
 		return "; check the forge's kind and the repository's name, and that the token may "
-		       "write to it";
+		       "do this";
 	return status / 100 == 3 ? "; it has moved, so mend url: or repo:" : "";
 }
 

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "run/due.h"
+#include "trust/guest.h"
 
 #include <string.h>
 
@@ -100,5 +101,6 @@ bool cache_expire(const Office *office, GError **error)
 	for (const struct dirent *entry; work && (entry = file_next(work));)
 		if (!expire_one(office->host, entry->d_name, error))
 			return false;
-	return store_set(office->store, EXPIRED_KEY, today, error);
+	return guests_expire(office, clock_now() - UNUSED_LIMIT, error) &&
+	       store_set(office->store, EXPIRED_KEY, today, error);
 }

@@ -8,6 +8,7 @@
 #include "sync/git.h"
 #include "sync/mirror.h"
 #include "sync/pulls.h"
+#include "sync/upkeep.h"
 #include "trust/guest.h"
 #include "trust/lease.h"
 #include "trust/sync.h"
@@ -92,7 +93,7 @@ bool guests_take_step(Office *office, const char *name, char **words, GError **e
 	if (g_str_equal(words[0], SYNC_PUSH_TO) && g_strv_length(words) == 4)
 		return push_to(guest, words[1], words[2], words[3], error);
 	if (g_str_equal(words[0], SYNC_FETCH))
-		return fetch(guest, error);
+		return fetch(guest, error) && upkeep_pack(guest, error);
 	if (g_str_equal(words[0], SYNC_ALL) && !fetch(guest, error))
 		return false;
 	return publish(guest, snapshot, error);

@@ -1,7 +1,9 @@
 #include "trust/guest.h"
 
+#include "base/file.h"
 #include "base/text.h"
 #include "repo/branch.h"
+#include "trust/lease.h"
 #include "trust/squash.h"
 
 /* Another address is another repository, whatever the source is called. */
@@ -73,4 +75,20 @@ Snapshot *guest_snapshot(Office *guest, const Snapshot *snapshot, GError **error
 	if (branch_tip(&view->tip, guest->repo, BRANCH_LOCAL, guest->branch, error))
 		view->tree = tree_open(guest->repo, &view->tip, error);
 	return view->tree ? g_steal_pointer(&view) : NULL;
+}
+
+bool guests_expire(const Office *office, gint64 time, GError **error)
+{
+	g_autofree char *path = g_build_filename(office->host->state, "repos", NULL);
+	g_autoptr(DIR) folder = opendir(path);
+
+	for (const struct dirent *entry; folder && (entry = file_next(folder));) {
+		g_autofree char *home = g_build_filename(path, entry->d_name, NULL);
+		g_autoptr(json_t) lease = lease_read(&(Host){ .folder = home });
+		gint64 read = json_get_int(lease, "read");
+
+		if (read && read < time && !file_remove(dirfd(folder), entry->d_name, error))
+			return false;
+	}
+	return true;
 }
