@@ -10,6 +10,10 @@ bool cmd_resume(Call *call, GError **error)
 	g_autofree char *subject = g_strconcat("Resume ", name, NULL);
 	bool has_own = switches_exists(call, file);
 
+	if (!has_own && json_object_get(call->snapshot->held, path))
+		return fail(error, ERROR_INVALID,
+			    "the removal of %s is held; its owner runs: reeve accept %s", path,
+			    path);
 	if (has_own ? !commit_file(call, path, NULL, subject, error)
 		    : !switches_check_name(call, SWITCH_ALL, error))
 		return false;

@@ -157,19 +157,19 @@ static bool join_remote(Office *office, const Options *options, bool begins, GEr
 	if (options->new_ledger &&
 	    (!sync_step(office, SYNC_FETCH, error) || !begin_ledger(office, true, error)))
 		return false;
-	if (!options->take_over)
-		return sync_step(office, SYNC_SIT, error) &&
-		       (!begins || carry_holds(office, error));
-	/* It may not have heard yet that it was replaced. */
-	if (!begins)
+	/* This fails on a machine that has no seat, but only after it has read the remote. */
+	if (begins || options->take_over)
 		sync_step(office, SYNC_FETCH, NULL);
+	if (begins && !carry_holds(office, error))
+		return false;
+	if (!options->take_over)
+		return sync_step(office, SYNC_SIT, error);
 
 	bool replaces = begins || !lease_check_seated(office->host, NULL);
 
 	return sync_step(office, SYNC_TAKE_OVER, error) &&
 	       (!replaces ||
-		(pulse_forget_all(office->store, error) && doubt_the_outbox(office, error))) &&
-	       (!begins || carry_holds(office, error));
+		(pulse_forget_all(office->store, error) && doubt_the_outbox(office, error)));
 }
 
 static bool settle_in(const char *folder, const Host *former, const Options *options, bool begins,

@@ -74,9 +74,17 @@ git_commit *repo_commit(git_repository *repo, const git_oid *id, GError **error)
 	return commit;
 }
 
+/* libgit2 1.5 leaks when it is asked about a commit that it does not have. */
+static bool has_commit(git_repository *repo, const git_oid *id)
+{
+	g_autoptr(git_commit) commit = git_oid_is_zero(id) ? NULL : repo_commit(repo, id, NULL);
+
+	return commit != NULL;
+}
+
 bool repo_contains(git_repository *repo, const git_oid *tip, const git_oid *commit)
 {
-	return git_oid_equal(tip, commit) || (!git_oid_is_zero(tip) && !git_oid_is_zero(commit) &&
+	return git_oid_equal(tip, commit) || (has_commit(repo, tip) && has_commit(repo, commit) &&
 					      git_graph_descendant_of(repo, tip, commit) == 1);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "proposal/everywhere.h"
 #include "run/due.h"
 #include "trust/guest.h"
 
@@ -85,8 +86,9 @@ static bool expire_one(const Host *host, const char *name, GError **error)
 	return true;
 }
 
-bool cache_expire(const Office *office, GError **error)
+bool cache_expire(const Snapshot *snapshot, GError **error)
 {
+	const Office *office = snapshot->office;
 	g_autofree char *today = g_strdup_printf("%" G_GINT64_FORMAT, clock_now() / DAY);
 	g_autofree char *path = g_build_filename(office->host->state, "work", NULL);
 	g_autofree char *last = NULL;
@@ -101,6 +103,9 @@ bool cache_expire(const Office *office, GError **error)
 	for (const struct dirent *entry; work && (entry = file_next(work));)
 		if (!expire_one(office->host, entry->d_name, error))
 			return false;
-	return guests_expire(office, clock_now() - UNUSED_LIMIT, error) &&
+
+	g_autoptr(GPtrArray) waiting = everywhere_waiting(snapshot, error);
+
+	return waiting && guests_expire(office, clock_now() - UNUSED_LIMIT, waiting, error) &&
 	       store_set(office->store, EXPIRED_KEY, today, error);
 }

@@ -225,5 +225,5 @@ bool plan_make(Plan *out, const char *folder, GError **error)
 	return planned && pulse_publish(office, error) && approvals_publish(snapshot, error) &&
 	       plan_guests(out, snapshot, error) && settle_if_free(out, office, error) &&
 	       retention_apply(office->store, snapshot->rules, error) &&
-	       cache_expire(office, error);
+	       cache_expire(snapshot, error);
 }

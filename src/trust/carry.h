@@ -7,6 +7,6 @@
  * of it. `former` is this machine's record as it was, or NULL. */
 bool carry_branches(Office *office, const Host *former, GError **error);
 
-/* What the last host was holding. Anyone could have written that record, but it can only add doubt.
- */
+/* Holds the items and switches that the last host was holding, and fails if it was holding a rule.
+ * Anyone could have written that record, so it is used only to add doubt. */
 bool carry_holds(Office *office, GError **error);

@@ -77,7 +77,7 @@ Snapshot *guest_snapshot(Office *guest, const Snapshot *snapshot, GError **error
 	return view->tree ? g_steal_pointer(&view) : NULL;
 }
 
-bool guests_expire(const Office *office, gint64 time, GError **error)
+bool guests_expire(const Office *office, gint64 time, const GPtrArray *kept, GError **error)
 {
 	g_autofree char *path = g_build_filename(office->host->state, "repos", NULL);
 	g_autoptr(DIR) folder = opendir(path);
@@ -87,6 +87,9 @@ bool guests_expire(const Office *office, gint64 time, GError **error)
 		g_autoptr(json_t) lease = lease_read(&(Host){ .folder = home });
 		gint64 read = json_get_int(lease, "read");
 
+		for (guint i = 0; i < kept->len; i++)
+			read = g_str_equal(((Office *)kept->pdata[i])->host->state, home) ? 0
+											  : read;
 		if (read && read < time && !file_remove(dirfd(folder), entry->d_name, error))
 			return false;
 	}

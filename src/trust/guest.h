@@ -15,6 +15,5 @@ GPtrArray *guests_open_all(const Snapshot *snapshot, GError **error);
 /* Its branch as last fetched, under the office's own rules, which it borrows. */
 Snapshot *guest_snapshot(Office *guest, const Snapshot *snapshot, GError **error);
 
-/* Removes the mirrors that were last fetched before `time`. A repository has its own record of
- * proposals. */
-bool guests_expire(const Office *office, gint64 time, GError **error);
+/* Removes the mirrors that were last fetched before `time`, but for those of `kept` (of Office). */
+bool guests_expire(const Office *office, gint64 time, const GPtrArray *kept, GError **error);

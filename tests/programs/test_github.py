@@ -453,7 +453,7 @@ class TestInit:
         self.init(github, office, "--approval", "branch", user="ada", status=0)
 
     def test_the_repository_must_be_private_and_writable(self, github, office):
-        assert "may write" in self.init(github, office, user="eve")
+        assert "the token may" in self.init(github, office, user="eve")
         github.private = False
         assert "make it private" in self.init(github, office)
 

@@ -313,10 +313,13 @@ def test_a_takeover_keeps_the_holds(team, github):
     held = team.held()
     team.host = team.clone("ada")
     team.host.reeve("secret", "set", "forge-token", input=github.tokens["bot"])
+    assert held == {SCRIPT, "outbox/a.txt"}
+    assert f"reeve accept {SCRIPT}" in team.host.reeve("trust", "--take-over", status=1).stderr
+    team.host.reeve("accept", SCRIPT)
     team.host.reeve("trust", "--take-over")
     for _ in range(2):
-        assert team.held() == held == {SCRIPT, "outbox/a.txt"}
-        assert team.report() == "original"
+        assert team.held() == {"outbox/a.txt"}
+        assert team.report() == "changed"
         team.host.reeve("outbox", "retry", "a", status=1)
         team.tom.push({"notes.txt": str(_)})
         team.held()
