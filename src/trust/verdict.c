@@ -234,7 +234,7 @@ bool verdict_pass(Office *office, const json_t *authority, const json_t *update,
 	g_autoptr(json_t) holds = changes ? holds_load(office->store, error) : NULL;
 
 	trial.earlier = holds_in(holds, old, error);
-	if (!trial.earlier || (changes->len && !find_slips(&trial, new, error)))
+	if (!changes || !trial.earlier || (changes->len && !find_slips(&trial, new, error)))
 		return false;
 	for (guint i = 0; i < changes->len; i++)
 		if (!judge_change(&trial, changes->pdata[i], error))

@@ -88,7 +88,10 @@ class Gitea:
         self.running.close()
 
     def request(self, user, method, path, body=None):
-        headers = {"Authorization": f"token {self.tokens[user]}", "Content-Type": "application/json"}
+        headers = {
+            "Authorization": f"token {self.tokens[user]}",
+            "Content-Type": "application/json",
+        }
         with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.port, 60)) as web:
             web.request(method, f"/api/v1{path}", body and json.dumps(body), headers)
             reply = web.getresponse()

@@ -86,7 +86,11 @@ class Office:
 
     def start(self, *argv, **how):
         """Starts a program in the background. `close` ends it if the test has not."""
-        streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        streams = {
+            "stdin": subprocess.DEVNULL,
+            "stdout": subprocess.PIPE,
+            "stderr": subprocess.PIPE,
+        }
         process = subprocess.Popen(
             [str(word) for word in argv],
             **{"cwd": self.path, "env": self.env, "text": True, **streams, **how},
