@@ -110,7 +110,7 @@ interop interop-model: PYTHON_WITH_TOOLS = $(TOOLS)/python/bin/python
 interop interop-model:
 	@.ci/packages build test interop
 	@$(SUBMAKE) all $(TOOLS)/python/ready
-	$(subst $(PYTHON),$(PYTHON_WITH_TOOLS),$(PYTEST)) tests/$(subst -,_,$@)
+	$(subst $(PYTHON),$(PYTHON_WITH_TOOLS),$(PYTEST)) -n $(JOBS) --dist loadfile tests/$(subst -,_,$@)
 
 bench:
 	@.ci/packages build test interop bench

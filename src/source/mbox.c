@@ -31,7 +31,7 @@ static FILE *open_mbox(struct stat *status, const char *path, GError **error)
 		error_set_errno(error, "read %s", path);
 		return NULL;
 	}
-	fd = -1;
+	g_steal_fd(&fd);
 	if (!S_ISREG(status->st_mode))
 		error_set(error, ERROR_FAILED, "%s is not a file; for a Maildir, use kind: maildir",
 			  path);

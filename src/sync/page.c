@@ -83,6 +83,8 @@ static char *title_for_message(const Message *message)
 				"^(?!.*gh-\\d)([a-z0-9][\\w.+-]{0,62})?[a-z0-9]@[a-z0-9.-]{1,80}$",
 				recipients[0], G_REGEX_RAW | G_REGEX_CASELESS, 0);
 
+	if (message->action && text_is_name(message->action))
+		return g_strdup_printf("perform %s on %s", message->action, message->channel);
 	if (!is_plain)
 		return g_strdup("send a message");
 	return g_strconcat("send to ", recipients[0], recipients[1] ? " and others" : NULL, NULL);
@@ -100,9 +102,11 @@ static bool add_message(GString *body, const Snapshot *snapshot, const Message *
 		add_fenced(body, "**Warning: the office has never written to:**", "text", list,
 			   SIDE_LIMIT);
 	add_fenced(body,
-		   message->approved == FLAG_TRUE ? "**Merging sends this message:**"
-						  : "**Merging keeps this as a draft.** It is sent "
-						    "once you add `approved: true`:",
+		   message->approved == FLAG_TRUE
+			   ? (message->action ? "**Merging performs this action:**"
+					      : "**Merging sends this message:**")
+			   : "**Merging keeps this as a draft.** It is sent "
+			     "once you add `approved: true`:",
 		   "text", text, MAIN_LIMIT);
 	return true;
 }
