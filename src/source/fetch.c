@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "base/process.h"
 #include "office/field.h"
-#include "sandbox/sandbox.h"
 #include "sandbox/walk.h"
+#include "source/parser.h"
 
 #include <string.h>
 
@@ -12,24 +12,13 @@ enum {
 	BATCH_BYTES = 200 * MIB,
 	PARSED_FILES = 60000,
 	PARSED_BYTES = 512 * MIB,
-	PARSER_MEMORY = 1536 * MIB,
-	PARSER_PROCESSES = 16,
 };
 
 static GTree *run_parser(const char *spool, GError **error)
 {
-	g_auto(Fd) said = process_memory_file("", error);
-	SandboxSpec spec = { .argv = WORDS("reeve-parse", "mail", "/in", "/out"),
-			     .is_reeves = true,
-			     .mounts = &(Mount){ .kind = MOUNT_READ, .from = spool, .to = "/in" },
-			     .mount_count = 1,
-			     .memory = PARSER_MEMORY,
-			     .processes = PARSER_PROCESSES,
-			     .report = said,
-			     .log = said };
-	g_autoptr(Sandbox) sandbox = said < 0 ? NULL : sandbox_start(&spec, error);
+	g_autoptr(Sandbox) sandbox = parser_run("mail", spool, error);
 
-	if (!sandbox || !sandbox_wait(sandbox, error))
+	if (!sandbox)
 		return NULL;
 	return walk_collect(
 		sandbox_out(sandbox),

@@ -4,16 +4,11 @@
 #include "base/process.h"
 #include "office/field.h"
 #include "repo/tree.h"
-#include "sandbox/sandbox.h"
 #include "source/fetcher.h"
+#include "source/parser.h"
 #include "source/table_limits.h"
 
 #include <string.h>
-
-enum {
-	PARSER_MEMORY = 1536 * MIB,
-	PARSER_PROCESSES = 16,
-};
 
 /* What is known of a table besides its items. */
 typedef struct {
@@ -65,18 +60,9 @@ static bool spool_settings(const Source *source, const char *spool, GError **err
 
 static GBytes *run_parser(const char *spool, GError **error)
 {
-	g_auto(Fd) said = process_memory_file("", error);
-	SandboxSpec spec = { .argv = WORDS("reeve-parse", "table", "/in", "/out"),
-			     .is_reeves = true,
-			     .mounts = &(Mount){ .kind = MOUNT_READ, .from = spool, .to = "/in" },
-			     .mount_count = 1,
-			     .memory = PARSER_MEMORY,
-			     .processes = PARSER_PROCESSES,
-			     .report = said,
-			     .log = said };
-	g_autoptr(Sandbox) sandbox = said < 0 ? NULL : sandbox_start(&spec, error);
+	g_autoptr(Sandbox) sandbox = parser_run("table", spool, error);
 
-	if (!sandbox || !sandbox_wait(sandbox, error))
+	if (!sandbox)
 		return NULL;
 	return file_read(sandbox_out(sandbox), "items.json", TABLE_JSON_BYTES + KIB, error);
 }
