@@ -4,6 +4,7 @@
 #include "office/problem.h"
 #include "office/survey.h"
 #include "office/switch.h"
+#include "outbox/past.h"
 
 static void add_office_powers(json_t *set, const Rules *rules)
 {
@@ -162,11 +163,14 @@ bool cmd_check(Call *call, GError **error)
 	g_autoptr(Rules) rules =
 		rules_load(&(Files){ .tree = tree, .folder = git_repository_workdir(here) });
 	g_autoptr(GPtrArray) problems = survey_all(rules);
+	g_autoptr(Office) office = problems->len ? office_open(call->folder, NULL) : NULL;
 	g_autoptr(json_t) difference =
 		call->options.diff ? compare(here, call->options.diff, rules, error) : NULL;
 
 	if (call->options.diff && !difference)
 		return false;
+	if (office)
+		past_excuse(problems, office);
 	if (call->options.json)
 		print_as_json(problems, difference);
 	else

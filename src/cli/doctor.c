@@ -10,6 +10,7 @@
 #include "office/survey.h"
 #include "office/triangle.h"
 #include "outbox/ledger.h"
+#include "outbox/past.h"
 #include "sandbox/sandbox.h"
 #include "source/probe.h"
 #include "trust/sync.h"
@@ -146,9 +147,12 @@ static void check_setup(json_t *findings, const Rules *rules)
 	}
 }
 
-static void check_rules(json_t *findings, const Rules *rules)
+static void check_rules(json_t *findings, Office *office, const Rules *rules)
 {
 	g_autoptr(GPtrArray) problems = survey_all(rules);
+
+	past_excuse(problems, office);
+
 	g_autofree char *text = problems_format(problems);
 
 	note(findings, "rules", problems->len ? "fail" : "ok",
@@ -213,7 +217,7 @@ static void check_office(json_t *findings, const char *folder)
 	g_autoptr(Snapshot) snapshot = snapshot_take(office, &error);
 
 	if (snapshot)
-		check_rules(findings, snapshot->rules);
+		check_rules(findings, office, snapshot->rules);
 	else
 		judge(findings, "rules", NULL, &error);
 	if (snapshot)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from support.office import RULES, Office, component
+from support.office import RULES, Office, component, item
 
 ROOT = Path(__file__).resolve().parents[2]
 AGENT = "agents/clerk.md"
@@ -230,3 +230,18 @@ def test_the_manual_has_every_key_of_a_component():
     manual = (ROOT / "docs/office.md").read_text()
     assert "tier" in keys
     assert [key for key in keys if not re.search(rf"^\| `{key}[`.]", manual, re.MULTILINE)] == []
+
+
+def test_a_sent_item_does_not_keep_its_channel_from_being_renamed(office):
+    office.reeve("arm", "sender")
+    office.commit({"outbox/old.txt": item("gone")})
+    office.reeve("send")
+    assert len(office.sent()) == 1
+    office.commit({CHANNELS: "post: {kind: maildir, path: ~/sent}\n"})
+    assert office.json("check") == []
+    assert "outbox/old.txt" not in office.reeve("doctor", status=1).stdout
+    office.call("git", "clone", "-q", office.path, office.home / "clone")
+    office.reeve("check", cwd=office.home / "clone")
+    office.commit({"outbox/new.txt": item("waits")})
+    assert [fault["path"] for fault in office.json("check", status=1)] == ["outbox/new.txt"]
+    assert "outbox/new.txt" in office.reeve("doctor", status=1).stdout
