@@ -9,6 +9,7 @@
 #include "repo/logbook.h"
 #include "trust/proof.h"
 #include "trust/revoke.h"
+#include "trust/trial.h"
 #include "trust/updates.h"
 
 typedef struct {
@@ -53,14 +54,9 @@ static bool takes_part(const char *path, bool is_folder, const void *unused G_GN
 		       : g_str_has_prefix(path, "arm/") && !g_str_equal(path, "arm/README.md");
 }
 
-static char *item_id(const char *path)
-{
-	return g_strndup(path + strlen("outbox/"), strlen(path) - strlen("outbox/.txt"));
-}
-
 static const json_t *find_receipt(const Inquiry *inquiry, const char *path)
 {
-	g_autofree char *id = g_str_has_prefix(path, "outbox/") ? item_id(path) : NULL;
+	g_autofree char *id = trial_item_id(path);
 	g_autofree char *hash = id ? ledger_hash(id) : NULL;
 
 	return json_object_get(inquiry->ledger, hash);
@@ -272,7 +268,7 @@ static bool describe_all(json_t *audit, const Inquiry *inquiry, GError **error)
 			continue;
 		}
 
-		g_autofree char *id = item_id(path);
+		g_autofree char *id = trial_item_id(path);
 		json_t *row = describe_arrival(arrival, "approved");
 
 		json_array_append_new(json_object_get(audit, "messages"), row);
