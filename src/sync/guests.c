@@ -28,7 +28,7 @@ static bool adopt_proposals(Office *guest, GError **error)
 	g_auto(Fd) lock = mirror_lock(guest, error);
 
 	return lock >= 0 && mirror_mind_gaps(guest, false, error) && mirror_restore(guest, error) &&
-	       mirror_follow_proposals(guest, error);
+	       mirror_follow_proposals(guest, error) && mirror_follow_record(guest, error);
 }
 
 static bool push_proposals(Office *guest, GError **error)

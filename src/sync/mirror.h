@@ -27,6 +27,10 @@ bool mirror_adopt(Office *office, const char *name, GError **error);
 /* Adopts what a lost mirror lacks. Call it before mirror_follow_trusted, which lets work begin. */
 bool mirror_restore(Office *office, GError **error);
 
+/* In a guest, takes up what another host or office added to the record of proposals, which a push
+ * would overwrite. Call it after mirror_follow_proposals. Fails if both sides added to it. */
+bool mirror_follow_record(Office *guest, GError **error);
+
 /* Fails unless the remote's ledger is all ours, and has all that we pushed. */
 bool mirror_check_ledger(Office *office, GError **error);
 

@@ -7,7 +7,7 @@ import pytest
 
 from support.acting import Site, armed, effects, link, lose_state, policy, problems
 from support.flight import HOLD, Flight, draft
-from support.office import component
+from support.office import Office, component
 from support.sender import everything_written, keep_secret
 from support.web import Reply, WebServer
 
@@ -229,6 +229,33 @@ def test_a_second_source_for_the_repository_leaves_its_proposals_alone(office, s
     office.hire("other", EDIT, repo="live")
     assert "one branch" in office.run("other", outcome="blind")["cause"]
     assert office.proposals() == [proposal]
+
+
+def test_what_another_office_added_to_the_record_is_kept(office, site, tmp_path):
+    first = propose(office)
+    other = Office(tmp_path / "other").init()
+    other.commit(policy("sources", {"site": {"kind": "git", "path": site.path}}))
+    other.hire("stranger", "echo new >/desk/index.html; echo edited", repo="site")
+    other.run("stranger")
+    theirs = site.heads()["reeve/proposals"]
+    office.hire("second", "echo new >/desk/about.html; echo edited", repo="site")
+    office.run("second")
+    site.git("merge-base", "--is-ancestor", theirs, "reeve/proposals")
+    assert states(office) == ["open"] * 3 and first in office.proposals()
+    assert sum(name.startswith("proposal/") for name in site.heads()) == 3
+
+
+def test_a_record_that_both_sides_wrote_is_not_overwritten(office, site):
+    proposal = propose(office)
+    ours = site.heads()["reeve/proposals"]
+    theirs = site.git("commit-tree", "-m", "Another's", f"{ours}^{{tree}}")
+    site.git("branch", "-f", "reeve/proposals", theirs)
+    assert "someone else wrote reeve/proposals" in office.run("editor", outcome="blind")["cause"]
+    assert site.heads()["reeve/proposals"] == theirs
+    site.git("branch", "-D", "reeve/proposals")
+    office.run("editor")
+    site.git("merge-base", "--is-ancestor", ours, "reeve/proposals")
+    assert [each["id"] for each in office.proposals("open")] == [proposal["id"]]
 
 
 def test_a_push_moves_only_its_branch(office, either):
