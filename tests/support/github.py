@@ -6,7 +6,6 @@ test has not scripted must agree with it.
 """
 
 import base64
-import contextlib
 import hashlib
 import http.server
 import json
@@ -24,7 +23,7 @@ from urllib.parse import parse_qsl, urlencode
 from support import github_shapes as shapes
 from support import openapi
 from support.office import OWNER, Office
-from support.web import DROP, HANG, Reply
+from support.web import DROP, HANG, Handler, Reply
 
 USERS = ("ada", "tom", "olga", "bot", "eve")
 REPO = "/repos/ada/office"
@@ -413,14 +412,7 @@ def _invalid(why):
     return Reply(422, {"message": "Validation Failed", "errors": errors, "documentation_url": ""})
 
 
-class _Handler(http.server.BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-
-    def handle(self):
-        with contextlib.suppress(OSError):
-            super().handle()
-
+class _Handler(Handler):
     def read_body(self):
         if self.headers["Transfer-Encoding"] != "chunked":
             return self.rfile.read(int(self.headers.get("Content-Length", 0)))
@@ -449,24 +441,11 @@ class _Handler(http.server.BaseHTTPRequestHandler):
         except Exception:
             self.server.problems.append(f"{call}\n{traceback.format_exc()[-2000:]}")
             reply = Reply(400, {"message": "the stand-in found a problem"})
-        if reply == HANG:
-            self.server.closing.wait()
-        if reply in (HANG, DROP):
-            self.close_connection = True
-            return
-        content = reply.body if isinstance(reply.body, str | bytes) else json.dumps(reply.body)
-        content = content.encode() if isinstance(content, str) else content
-        call.status = reply.status
-        self.send_response(reply.status)
-        for name, value in {"Content-Length": len(content), **(reply.headers or {})}.items():
-            self.send_header(name, value)
-        self.end_headers()
-        self.wfile.write(content)
+        if reply not in (HANG, DROP):
+            call.status = reply.status
+        self.give(reply)
 
     do_GET = do_POST = do_PATCH = answer
-
-    def log_message(self, *_):
-        pass
 
 
 def linked_office(github, home, files=None, people=PEOPLE, more=""):

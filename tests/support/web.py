@@ -62,7 +62,9 @@ class WebServer(http.server.ThreadingHTTPServer):
         self.server_close()
 
 
-class _Handler(http.server.BaseHTTPRequestHandler):
+class Handler(http.server.BaseHTTPRequestHandler):
+    """What the stand-ins share. The server sets its event `closing` to end a HANG."""
+
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
@@ -70,6 +72,25 @@ class _Handler(http.server.BaseHTTPRequestHandler):
         with contextlib.suppress(OSError):
             super().handle()
 
+    def give(self, reply):
+        if reply == HANG:
+            self.server.closing.wait()
+        if reply in (HANG, DROP):
+            self.close_connection = True
+            return
+        content = reply.body if isinstance(reply.body, str | bytes) else json.dumps(reply.body)
+        content = content.encode() if isinstance(content, str) else content
+        self.send_response(reply.status)
+        for name, value in {"Content-Length": len(content), **(reply.headers or {})}.items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(content)
+
+    def log_message(self, *_):
+        pass
+
+
+class _Handler(Handler):
     def answer(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         request = Request(self.command, self.path, self.headers, body)
@@ -77,19 +98,6 @@ class _Handler(http.server.BaseHTTPRequestHandler):
         reply = self.server.replies.popleft() if self.server.replies else self.server.default
         if callable(reply):
             reply = reply(request) or Reply()
-        if reply == HANG:
-            self.server.closing.wait()
-        if reply in (HANG, DROP):
-            self.close_connection = True
-            return
-        content = (reply.body if isinstance(reply.body, str) else json.dumps(reply.body)).encode()
-        self.send_response(reply.status)
-        for name, value in {"Content-Length": len(content), **(reply.headers or {})}.items():
-            self.send_header(name, value)
-        self.end_headers()
-        self.wfile.write(content)
+        self.give(reply)
 
     do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = answer
-
-    def log_message(self, *_):
-        pass
