@@ -136,11 +136,6 @@ bool pattern_matches(const char *const *patterns, const char *path)
 	return pattern_filter(path, false, patterns);
 }
 
-bool pattern_enters(const char *const *patterns, const char *folder)
-{
-	return pattern_filter(folder, true, patterns);
-}
-
 bool pattern_within(const char *const *patterns, const char *pattern)
 {
 	if (!strpbrk(pattern, "*?[{"))

@@ -6,9 +6,7 @@
 char *pattern_normalise(const char *pattern, GError **error);
 /* Whether any of the patterns matches the path. */
 bool pattern_matches(const char *const *patterns, const char *path);
-/* Whether any could match something inside this folder. */
-bool pattern_enters(const char *const *patterns, const char *folder);
-/* The two together, as a TreeFilter over a list of patterns. */
+/* The same as a TreeFilter, which takes a folder if any could match something inside it. */
 bool pattern_filter(const char *path, bool is_folder, const void *patterns);
 /* Whether it is sure that all that `pattern` matches, one of `patterns` matches too. */
 bool pattern_within(const char *const *patterns, const char *pattern);

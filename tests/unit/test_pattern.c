@@ -132,7 +132,7 @@ static void test_random_patterns(void **state G_GNUC_UNUSED)
 		}
 		for (char *slash; (slash = strrchr(path, '/'));) {
 			*slash = '\0';
-			assert_true(pattern_enters(ONE(pattern), path));
+			assert_true(pattern_filter(path, true, ONE(pattern)));
 		}
 	}
 	assert_true(matched > 1000 && contained > 100);
