@@ -3,6 +3,7 @@
 #include "outbox/arrival.h"
 #include "outbox/journal.h"
 #include "outbox/pace.h"
+#include "trust/trial.h"
 
 enum {
 	FIRST_RETRY = MINUTE,
@@ -290,7 +291,7 @@ static Item *read_item(const Listing *listing, const json_t *row)
 	g_autoptr(GError) why = NULL;
 
 	item->id = g_strdup(json_get_text(row, "id"));
-	item->path = g_strdup_printf("outbox/%s.txt", item->id);
+	item->path = trial_item_path(item->id);
 	item->hash = g_strdup(json_get_text(row, "hash"));
 	item->blob = g_strdup(json_get_text(row, "blob"));
 	item->state = judge(listing, item, row, &why);

@@ -5,6 +5,7 @@
 #include "proposal/landing.h"
 #include "repo/branch.h"
 #include "trust/proof.h"
+#include "trust/trial.h"
 
 #include <string.h>
 
@@ -74,7 +75,7 @@ static bool write_tree(git_oid *out, git_repository *repo, const Origin *origin,
 {
 	g_autoptr(git_tree) base = tree_open(repo, &origin->base, error);
 	g_autoptr(GPtrArray) item = changes_new();
-	g_autofree char *path = id ? g_strdup_printf("outbox/%s.txt", id) : NULL;
+	g_autofree char *path = id ? trial_item_path(id) : NULL;
 	Entry old, entry;
 
 	if (!base)

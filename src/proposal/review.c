@@ -8,6 +8,7 @@
 #include "proposal/record.h"
 #include "repo/merge.h"
 #include "trust/proof.h"
+#include "trust/trial.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -26,7 +27,7 @@ void review_clear(Review *review)
 static bool admits(const Snapshot *snapshot, const json_t *proposal, const GPtrArray *changes,
 		   GError **why)
 {
-	g_autofree char *item = g_strdup_printf("outbox/%s.txt", json_get_text(proposal, "id"));
+	g_autofree char *item = trial_item_path(json_get_text(proposal, "id"));
 	g_autoptr(Component) agent =
 		landing_is_untouched(snapshot->office->repo, proposal)
 			? component_load(snapshot->rules, json_get_text(proposal, "agent"), NULL)

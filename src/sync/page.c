@@ -5,6 +5,7 @@
 #include "outbox/recipients.h"
 #include "proposal/landing.h"
 #include "proposal/review.h"
+#include "trust/trial.h"
 
 enum {
 	/* All of them together stay under GitHub's 65,536 characters. */
@@ -57,7 +58,7 @@ static void add_fenced(GString *body, const char *heading, const char *kind, con
 static Message *read_message(char **text, const Snapshot *snapshot, const json_t *proposal,
 			     const GPtrArray *changes)
 {
-	g_autofree char *path = g_strdup_printf("outbox/%s.txt", json_get_text(proposal, "id"));
+	g_autofree char *path = trial_item_path(json_get_text(proposal, "id"));
 	const Change *change = NULL;
 
 	for (guint i = 0; i < changes->len; i++)

@@ -4,6 +4,7 @@
 #include "trust/holds.h"
 #include "trust/proof.h"
 #include "trust/squash.h"
+#include "trust/trial.h"
 
 static const char carried[] = "a merge carried an agent's change to this protected path";
 static const char blended[] = "a merge made it out of two edits, and nobody saw the result";
@@ -28,7 +29,7 @@ static bool inherit(Store *store, const Change *change, const Entry *source, GEr
 static bool adds_own_item(const Change *change, GStrv proposals)
 {
 	for (; !change->old.mode && *proposals; proposals++) {
-		g_autofree char *path = g_strdup_printf("outbox/%s.txt", *proposals);
+		g_autofree char *path = trial_item_path(*proposals);
 
 		if (g_str_equal(path, change->path))
 			return true;

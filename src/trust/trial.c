@@ -66,6 +66,11 @@ bool trial_find_maker(const char **person, const Trial *trial, const git_commit 
 				     trial->people, error);
 }
 
+char *trial_item_path(const char *id)
+{
+	return g_strdup_printf("outbox/%s.txt", id);
+}
+
 char *trial_item_id(const char *path)
 {
 	return trial_is_item(path) && g_str_has_suffix(path, ".txt")

@@ -39,5 +39,6 @@ char *trial_component(const Trial *trial, const char *path);
 bool trial_find_part(Part *out, const git_commit *commit, const Change *change, GError **error);
 const char *trial_subject(git_commit *commit);
 bool trial_is_item(const char *path);
+char *trial_item_path(const char *id);
 /* NULL for any other path. */
 char *trial_item_id(const char *path);
