@@ -196,6 +196,8 @@ int main(int argc, char **argv)
 		die("prepare");
 	umask(022);
 	hand_over(strtoul(argv[3], NULL, 10));
+	if (recv(PID1_SOCKET, &(char){ 0 }, 1, 0) != 1)
+		_exit(1);
 
 	pid_t program = start(argv + 4, &limits);
 	Pid1Note last = program < 0 ? (Pid1Note){ PID1_NOT_STARTED, errno }

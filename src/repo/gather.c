@@ -1,6 +1,7 @@
 #include "repo/gather.h"
 
 #include "base/file.h"
+#include "base/parallel.h"
 
 #include <git2/sys/odb_backend.h>
 #include <string.h>
@@ -29,7 +30,7 @@ typedef struct {
 
 typedef struct {
 	git_odb_backend *disk;
-	GAsyncQueue *objects;
+	char *cause; /* of the first failure, since libgit2's last error belongs to its thread */
 } Load;
 
 static guint hash_id(const void *id)
@@ -45,45 +46,36 @@ static gboolean ids_match(const void *a, const void *b)
 	return git_oid_equal(a, b);
 }
 
-static int write_to(git_odb_backend *disk, const Object *object)
+static void unload(void *item, void *data)
 {
-	return disk->write(disk, &object->id, object->data, object->size, object->type);
-}
+	const Object *object = item;
+	Load *load = data;
 
-/* Returns the cause of a failure, since libgit2's last error belongs to its thread. */
-static void *unload(void *data)
-{
-	const Load *load = data;
+	if (g_atomic_pointer_get(&load->cause) ||
+	    load->disk->write(load->disk, &object->id, object->data, object->size, object->type) >=
+		    0)
+		return;
 
-	for (const Object *object; (object = g_async_queue_try_pop(load->objects));)
-		if (write_to(load->disk, object) < 0)
-			return g_strdup(repo_last_error());
-	return NULL;
+	char *cause = g_strdup(repo_last_error());
+
+	if (!g_atomic_pointer_compare_and_exchange(&load->cause, NULL, cause))
+		g_free(cause);
 }
 
 static bool write_held(Gatherer *gatherer, GError **error)
 {
-	g_autoptr(GAsyncQueue) objects = g_async_queue_new();
-	Load load = { .disk = gatherer->disk, .objects = objects };
-	guint wanted = MIN(g_hash_table_size(gatherer->held), WRITERS), count = 0;
-	GThread *helpers[WRITERS];
+	g_autoptr(GPtrArray) objects = g_ptr_array_new();
+	Load load = { .disk = gatherer->disk };
 	GHashTableIter each;
 	void *object;
 
 	g_hash_table_iter_init(&each, gatherer->held);
 	while (g_hash_table_iter_next(&each, NULL, &object))
-		g_async_queue_push(objects, object);
-	while (count + 1 < wanted && (helpers[count] = g_thread_try_new(NULL, unload, &load, NULL)))
-		count++;
+		g_ptr_array_add(objects, object);
+	parallel_each(objects, WRITERS, unload, &load);
 
-	g_autofree char *cause = unload(&load);
+	g_autofree char *cause = load.cause;
 
-	while (count) {
-		g_autofree char *other = g_thread_join(helpers[--count]);
-
-		if (!cause)
-			cause = g_steal_pointer(&other);
-	}
 	if (cause)
 		return fail(error, ERROR_FAILED, "cannot write a commit: %s", cause);
 	g_hash_table_remove_all(gatherer->held);

@@ -93,7 +93,15 @@ static bool furnish(Bench *bench, const Run *run, const GPtrArray *edits, int lo
 		desk_prepare(bench->folder, run->ground->tree, (const char **)run->visible, error);
 	if (bench->desk && run->ground->guest)
 		desk_obey_gitignore(bench->desk);
-	return bench->desk && set_up(bench, run, log, error) && desk_lay(bench->desk, edits, error);
+	if (!bench->desk || (!edits && !run->component->setup_step[0]))
+		return bench->desk != NULL;
+	return desk_take_inventory(bench->desk, error) && set_up(bench, run, log, error) &&
+	       desk_lay(bench->desk, edits, error);
+}
+
+static bool take_inventory(void *desk, GError **error)
+{
+	return desk_take_inventory(desk, error);
 }
 
 /* What a service says of the run counts for more than the program's exit, but for a broken rule. */
@@ -162,6 +170,7 @@ static Sandbox *start_main(Bench *bench, Leavings *leavings, const Run *run, GEr
 				   .argv = *program ? program : WORDS("reeve-agent"),
 				   .is_reeves = !*program,
 				   .scratch = bench->scratch,
+				   .prelude = { take_inventory, bench->desk },
 				   .report = run->wire->report,
 				   .log = run->wire->log },
 			  error);

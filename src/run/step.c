@@ -110,6 +110,7 @@ Sandbox *step_start(const Run *run, const Step *step, GError **error)
 		.gateway = step->kind == STEP_MAIN && component->model,
 		.tools = step->kind == STEP_MAIN && component->servers->len,
 		.network = is_online(run, step->kind) ? (const char **)component->network : NULL,
+		.prelude = step->prelude,
 		.report = step->report,
 		.log = step->log,
 		.trims_report = step->kind == STEP_CHECK,

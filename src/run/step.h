@@ -16,7 +16,8 @@ typedef struct {
 	bool is_reeves;
 	const char *desk;    /* the folder to be /desk, or NULL for the usual one */
 	const char *scratch; /* the folder to be /scratch, or NULL for memory */
-	int report, log;     /* as SandboxSpec has them */
+	Prelude prelude;
+	int report, log; /* as SandboxSpec has them */
 } Step;
 
 /* The run has been staged, and has its desk. */

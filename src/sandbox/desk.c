@@ -1,7 +1,7 @@
 #include "sandbox/desk.h"
 
-#include "office/pattern.h"
 #include "sandbox/ignore.h"
+#include "sandbox/inventory.h"
 #include "sandbox/walk.h"
 #include "sandbox/workspace.h"
 
@@ -22,9 +22,8 @@ struct Desk {
 	Fd top;
 	const git_tree *tree;
 	const char *const *patterns;
-	GPtrArray *files;    /* of Change */
-	GHashTable *unseen;  /* path to Change, until the walk meets it */
-	GHashTable *folders; /* path to inode */
+	Inventory *inventory;
+	GHashTable *unseen; /* path to Change, of a touched folder, until the walk meets it */
 	gint64 clock_offset;
 	Ignores *ignores; /* may be NULL */
 	/* What desk_settle found: path to a file's stamp, FOLDER or ABSENT. */
@@ -41,9 +40,8 @@ struct Desk {
 void desk_free(Desk *desk)
 {
 	file_close(&desk->top);
-	g_clear_pointer(&desk->files, g_ptr_array_unref);
+	g_clear_pointer(&desk->inventory, inventory_free);
 	g_hash_table_unref(desk->unseen);
-	g_hash_table_unref(desk->folders);
 	g_ptr_array_unref(desk->edits);
 	g_ptr_array_unref(desk->strays);
 	g_ptr_array_unref(desk->spoilt);
@@ -60,42 +58,6 @@ static gint64 clock_offset(void)
 	return g_get_real_time() - g_get_monotonic_time();
 }
 
-static bool note_folders(Desk *desk, const char *path, GError **error)
-{
-	g_autofree char *folder = g_strdup(path);
-
-	for (char *slash; (slash = strrchr(folder, '/'));) {
-		struct stat status;
-
-		*slash = '\0';
-		if (g_hash_table_contains(desk->folders, folder))
-			break;
-		if (fstatat(desk->top, folder, &status, AT_SYMLINK_NOFOLLOW) < 0)
-			return fail_errno(error, "look at %s/%s", desk->folder, folder);
-		g_hash_table_insert(desk->folders, g_strdup(folder),
-				    g_memdup2(&status.st_ino, sizeof(ino_t)));
-	}
-	return true;
-}
-
-static bool list_files(Desk *desk, GError **error)
-{
-	desk->top = open(desk->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (desk->top < 0)
-		return fail_errno(error, "open %s", desk->folder);
-	desk->files = tree_compare(NULL, desk->tree, pattern_filter, desk->patterns, error);
-	for (guint i = 0; desk->files && i < desk->files->len; i++) {
-		Change *file = desk->files->pdata[i];
-
-		if (!entry_is_file(&file->new))
-			continue;
-		g_hash_table_insert(desk->unseen, file->path, file);
-		if (!note_folders(desk, file->path, error))
-			return false;
-	}
-	return desk->files != NULL;
-}
-
 Desk *desk_prepare(const char *folder, const git_tree *tree, const char *const *patterns,
 		   GError **error)
 {
@@ -108,7 +70,6 @@ Desk *desk_prepare(const char *folder, const git_tree *tree, const char *const *
 		.tree = tree,
 		.patterns = patterns,
 		.unseen = g_hash_table_new(g_str_hash, g_str_equal),
-		.folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
 		.clock_offset = clock_offset(),
 		.edits = g_ptr_array_new_with_free_func(edit_free),
 		.settled = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
@@ -118,9 +79,20 @@ Desk *desk_prepare(const char *folder, const git_tree *tree, const char *const *
 	};
 	/* Emptying the note voids it, and dates the run's start by the file system's own clock. */
 	if (!workspace_update(folder, tree, patterns, error) ||
-	    !file_write(AT_FDCWD, desk->note, "", 0, 0600, error) || !list_files(desk, error))
+	    !file_write(AT_FDCWD, desk->note, "", 0, 0600, error))
 		return NULL;
 	return g_steal_pointer(&desk);
+}
+
+bool desk_take_inventory(Desk *desk, GError **error)
+{
+	if (desk->inventory)
+		return true;
+	desk->top = open(desk->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (desk->top < 0)
+		return fail_errno(error, "open %s", desk->folder);
+	desk->inventory = inventory_take(desk->top, desk->tree, desk->patterns, error);
+	return desk->inventory != NULL;
 }
 
 void desk_obey_gitignore(Desk *desk)
@@ -128,17 +100,12 @@ void desk_obey_gitignore(Desk *desk)
 	desk->ignores = ignores_new(desk->tree);
 }
 
-static bool is_before(const struct timespec *a, const struct timespec *b)
-{
-	return a->tv_sec < b->tv_sec || (a->tv_sec == b->tv_sec && a->tv_nsec < b->tv_nsec);
-}
-
 static bool may_have_changed(const Desk *desk, const Found *found)
 {
-	return desk->moved || !is_before(&found->status.st_ctim, &desk->started);
+	return desk->moved || inventory_changed_since(&found->status, &desk->started);
 }
 
-static bool walk_desk(Desk *desk, Visit visit, GError **error)
+static void find_suspects(Desk *desk)
 {
 	struct stat note;
 
@@ -147,7 +114,19 @@ static bool walk_desk(Desk *desk, Visit visit, GError **error)
 	if (clock_offset() > desk->clock_offset - CLOCK_SLACK_US && stat(desk->note, &note) == 0)
 		desk->started = note.st_ctim;
 	g_clear_pointer(&desk->moved, g_free);
+	inventory_check(desk->inventory, &desk->started, desk->unseen);
+}
+
+static bool walk_desk(Desk *desk, Visit visit, GError **error)
+{
 	return walk(AT_FDCWD, desk->folder, "/desk", visit, desk, error);
+}
+
+static bool is_untouched(const Desk *desk, const Found *found)
+{
+	return S_ISDIR(found->status.st_mode) &&
+	       inventory_fate(desk->inventory, found->path, found->status.st_ino) ==
+		       FOLDER_UNTOUCHED;
 }
 
 /* Follows the walk into and out of moved folders. True for what the tree has here too. */
@@ -158,11 +137,11 @@ static bool meet(Desk *desk, const Found *found)
 	if (!S_ISDIR(found->status.st_mode))
 		return g_hash_table_contains(desk->unseen, found->path);
 
-	const ino_t *inode = g_hash_table_lookup(desk->folders, found->path);
+	FolderFate fate = inventory_fate(desk->inventory, found->path, found->status.st_ino);
 
-	if (!desk->moved && (!inode || *inode != found->status.st_ino))
+	if (!desk->moved && (fate == FOLDER_NEW || fate == FOLDER_REPLACED))
 		desk->moved = g_strconcat(found->path, "/", NULL);
-	return inode != NULL;
+	return fate != FOLDER_NEW;
 }
 
 static bool is_ignored(const Desk *desk, const Found *found)
@@ -181,7 +160,7 @@ static Walking settle(const Found *found, void *data, GError **error G_GNUC_UNUS
 	Desk *desk = data;
 	bool is_known = meet(desk, found);
 
-	if (!is_known && is_ignored(desk, found))
+	if (is_known ? is_untouched(desk, found) : is_ignored(desk, found))
 		return WALK_PAST;
 	if (is_known && (S_ISDIR(found->status.st_mode) || !may_have_changed(desk, found)))
 		g_hash_table_remove(desk->settled, found->path);
@@ -195,6 +174,7 @@ static bool note_all(Desk *desk, GError **error)
 	GHashTableIter files;
 	void *path;
 
+	find_suspects(desk);
 	g_hash_table_iter_init(&files, desk->unseen);
 	while (g_hash_table_iter_next(&files, &path, NULL))
 		g_hash_table_insert(desk->settled, g_strdup(path), g_strdup(ABSENT));
@@ -264,6 +244,8 @@ static Walking collect(const Found *found, void *data, GError **error)
 	bool was_settled = is_settled(desk, found);
 	Change *file = NULL;
 
+	if (is_untouched(desk, found))
+		return WALK_PAST;
 	if (is_known && is_folder)
 		return !may_have_changed(desk, found) ||
 		       reset_folder(found->at, found->name, error);
@@ -332,6 +314,7 @@ static int compare_edits(const void *a, const void *b)
 
 GPtrArray *desk_collect(Desk *desk, GError **error)
 {
+	find_suspects(desk);
 	if (!walk_desk(desk, collect, error) || !add_deletions(desk, error) || !undo(desk, error))
 		return NULL;
 	g_ptr_array_sort(desk->edits, compare_edits);

@@ -9,6 +9,8 @@ typedef struct Desk Desk;
 /* Borrows `tree` and `patterns`. Until desk_collect succeeds, the next run gets a new folder. */
 Desk *desk_prepare(const char *folder, const git_tree *tree, const char *const *patterns,
 		   GError **error);
+/* Due before anything writes to it, and before the calls below. A second call does nothing. */
+bool desk_take_inventory(Desk *desk, GError **error);
 void desk_free(Desk *desk);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Desk, desk_free)
 

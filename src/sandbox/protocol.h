@@ -1,4 +1,5 @@
-/* What reeve-pid1, inside a sandbox, tells Reeve over the socket at descriptor 3. */
+/* What reeve-pid1, inside a sandbox, tells Reeve over the socket at descriptor 3. Reeve sends
+ * it one byte, which lets the program start. */
 #pragma once
 
 /* A service is a listener on the sandbox's own loopback, served from outside. The address is not

@@ -132,6 +132,15 @@ static bool await_ready(Sandbox *sandbox, Fd *errors, GError **error)
 	return fail(error, ERROR_FAILED, "%s; %s", complaint, bwrap_cure(complaint));
 }
 
+static bool release(const Sandbox *sandbox, const Prelude *prelude, GError **error)
+{
+	if (prelude->perform && !prelude->perform(prelude->data, error))
+		return false;
+	/* If nobody listens, await_ready says why. */
+	send(sandbox->socket, "", 1, MSG_NOSIGNAL);
+	return true;
+}
+
 static bool start_proxy(Sandbox *sandbox, const SandboxSpec *spec, int errors, GError **error)
 {
 	g_auto(Fd) listener = sandbox_take_listener(sandbox, SERVICE_PROXY);
@@ -158,8 +167,8 @@ Sandbox *sandbox_start(const SandboxSpec *spec, GError **error)
 			      .processes = spec->processes,
 			      .status = -1 };
 	memset(sandbox->listeners, -1, sizeof(sandbox->listeners));
-	if (spawn(sandbox, spec, &errors, error) && await_ready(sandbox, &errors, error) &&
-	    start_proxy(sandbox, spec, errors, error))
+	if (spawn(sandbox, spec, &errors, error) && release(sandbox, &spec->prelude, error) &&
+	    await_ready(sandbox, &errors, error) && start_proxy(sandbox, spec, errors, error))
 		return g_steal_pointer(&sandbox);
 	g_prefix_error(error, "the sandbox did not start, so nothing ran: ");
 	return NULL;

@@ -22,6 +22,12 @@ typedef struct {
 	const char *from, *to;
 } Mount;
 
+/* Work for the time that bubblewrap takes. The program starts only once it has succeeded. */
+typedef struct {
+	bool (*perform)(void *data, GError **error);
+	void *data;
+} Prelude;
+
 /* Any pointer but `argv` may be NULL. */
 typedef struct {
 	/* A first word such as "reeve-agent" means that program of Reeve's own. */
@@ -38,6 +44,7 @@ typedef struct {
 	const char *private;
 	const Rules *rules;
 	gint64 memory, processes;
+	Prelude prelude;
 
 	bool gateway, tools; /* the caller serves these: see sandbox_take_listener */
 	/* As network_read gives it. If it has an entry, reeve-proxy serves the sandbox for as long

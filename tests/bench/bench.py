@@ -22,6 +22,7 @@ import work
 ROWS = {
     "run-small": partial(work.run, files=20),
     "run-few": partial(work.run, files=10_000),
+    "run-wide": partial(work.run, files=10_000, sees_all=True),
     "run-all": partial(work.run, files=10_000, reads_all=True),
     "run-all-cold": partial(work.run, files=10_000, reads_all=True, is_cold=True),
     "run-shapes": shapes.runs,

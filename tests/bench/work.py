@@ -21,7 +21,7 @@ FILES_A_FOLDER = 100
 TEXT = "Sample invoice {} is due. Please pay it this week.\n"
 
 
-def run(folder, options, files, reads_all=False, is_cold=False):
+def run(folder, options, files, reads_all=False, sees_all=False, is_cold=False):
     files = scaled(files, options) if files > FILES_A_FOLDER else files
     data = {
         f"data/{number // FILES_A_FOLDER}/{number}.txt": TEXT.format(number) * 20
@@ -35,7 +35,7 @@ def run(folder, options, files, reads_all=False, is_cold=False):
     with new_office(folder / "ours") as ours, new_office(folder / "theirs") as theirs:
         for office in (ours, theirs):
             office.commit({**data, "summary.txt": "0\n"})
-            reads = ["data/**"] if reads_all else few
+            reads = ["data/**"] if reads_all or sees_all else few
             office.hire("counter", script, reads=reads, writes=["summary.txt"])
             office.git("gc", "-q")
 
