@@ -91,6 +91,14 @@ static void configure_in(GStrv *env, const char *section, const char *scope, con
 	login_configure(env, key, value);
 }
 
+char *login_header(const Login *login)
+{
+	g_autofree char *pair = g_strconcat(login->user, ":", login->password, NULL);
+	g_autofree char *coded = g_base64_encode((const guchar *)pair, strlen(pair));
+
+	return g_strconcat("Authorization: Basic ", coded, NULL);
+}
+
 void login_offer(GStrv *env, const Login *login, const char *scope)
 {
 	if (!login->password) {
@@ -99,9 +107,7 @@ void login_offer(GStrv *env, const Login *login, const char *scope)
 		return;
 	}
 
-	g_autofree char *pair = g_strconcat(login->user, ":", login->password, NULL);
-	g_autofree char *coded = g_base64_encode((const guchar *)pair, strlen(pair));
-	g_autofree char *header = g_strconcat("Authorization: Basic ", coded, NULL);
+	g_autofree char *header = login_header(login);
 
 	configure_in(env, "http", scope, "extraHeader", header);
 	/* The header would go wherever a redirect led. */

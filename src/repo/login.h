@@ -15,6 +15,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Login, login_clear)
 char *login_find_url(git_repository *repo, const char *name);
 bool login_split(Login *login, const char *url, GError **error);
 
+/* HTTP's header for a login that has a password. */
+char *login_header(const Login *login);
 /* Adds one setting of git's to an environment. */
 void login_configure(GStrv *env, const char *key, const char *value);
 /* Has git use this login. `scope` is "" for every URL, or else one URL and a dot. */

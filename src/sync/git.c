@@ -7,7 +7,7 @@
 #include "base/url.h"
 #include "office/link.h"
 #include "repo/branch.h"
-#include "repo/login.h"
+#include "sync/listing.h"
 
 enum {
 	/* A first fetch brings the whole history. */
@@ -121,6 +121,15 @@ bool git_reach_remote(const Office *office, const char *const *arguments, GError
 
 	return find_way(&way, office, error) &&
 	       run(office, &way, arguments, is_first ? FIRST_SECONDS : USUAL_SECONDS, error);
+}
+
+bool git_is_up_to_date(const Office *office, const char *const *wanted)
+{
+	g_auto(Login) way = { 0 };
+
+	/* Only git knows how to reach the others. */
+	return find_way(&way, office, NULL) && way.password &&
+	       listing_is_as_fetched(office->repo, &way, wanted);
 }
 
 bool git_in_repo(const Office *office, const char *const *arguments, GError **error)

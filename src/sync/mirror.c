@@ -6,6 +6,7 @@
 #include "repo/branch.h"
 #include "repo/logbook.h"
 #include "sync/git.h"
+#include "sync/listing.h"
 #include "sync/upkeep.h"
 #include "trust/approvals.h"
 #include "trust/lease.h"
@@ -32,24 +33,38 @@ static bool read_sides(Sides *sides, const Office *office, const char *name, GEr
 	       branch_tip(&sides->agreed, office->repo, BRANCH_AGREED, name, error);
 }
 
+static void add_refspec(GStrvBuilder *arguments, const char *ref)
+{
+	const char *star = g_str_has_suffix(ref, "/") ? "*" : "";
+	bool is_branch = g_str_has_prefix(ref, BRANCH_LOCAL);
+	g_autofree char *refspec =
+		g_strconcat("+", ref, star, ":", is_branch ? BRANCH_FETCHED : "",
+			    ref + (is_branch ? strlen(BRANCH_LOCAL) : 0), star, NULL);
+
+	g_strv_builder_add(arguments, refspec);
+}
+
 bool mirror_fetch(Office *office, GError **error)
 {
-	g_autofree char *trusted = g_strdup_printf("+" BRANCH_LOCAL "%s:" BRANCH_FETCHED "%s",
-						   office->branch, office->branch);
-
-	/* Agents are shown every branch of another repository, and its releases. */
-	const char *wanted = office->source ? "+" BRANCH_LOCAL "*:" BRANCH_FETCHED "*"
-					    : "+" BRANCH_LOCAL "proposal/*:" BRANCH_FETCHED
-					      "proposal/*";
-	const char *tags = office->source ? "+refs/tags/*:refs/tags/*" : NULL;
-
 	/* Naming the trusted branch makes an empty remote an error, not a mass deletion. */
-	return git_reach_remote(office,
-				WORDS("fetch", "-q", "--prune", "--no-tags",
-				      "--no-write-fetch-head", "--no-auto-gc",
-				      "--recurse-submodules=no", "origin", trusted, wanted,
-				      "+" BRANCH_LOCAL "reeve/*:" BRANCH_FETCHED "reeve/*", tags),
-				error);
+	g_autofree char *trusted = g_strconcat(BRANCH_LOCAL, office->branch, NULL);
+	/* Agents are shown every branch of another repository, and its releases. */
+	const char *const *wanted =
+		office->source ? WORDS(trusted, BRANCH_LOCAL, LISTING_TAGS)
+			       : WORDS(trusted, BRANCH_LOCAL "proposal/", BRANCH_LOCAL "reeve/");
+	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+
+	if (git_is_up_to_date(office, wanted))
+		return true;
+	g_strv_builder_add_many(builder, "fetch", "-q", "--prune", "--no-tags",
+				"--no-write-fetch-head", "--no-auto-gc", "--recurse-submodules=no",
+				"origin", NULL);
+	for (; *wanted; wanted++)
+		add_refspec(builder, *wanted);
+
+	g_auto(GStrv) arguments = g_strv_builder_end(builder);
+
+	return git_reach_remote(office, (const char **)arguments, error);
 }
 
 bool mirror_follow_trusted(Office *office, bool only_forward, GError **error)

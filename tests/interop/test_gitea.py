@@ -107,6 +107,18 @@ def test_every_merge_method_approves(site):
     assert set(states(site.office).values()) == {"approved"} and not site.branches()
 
 
+def test_an_idle_poll_needs_no_git_and_a_push_is_still_seen(site, tmp_path):
+    office, trace = site.open(writer()), tmp_path / "trace"
+
+    def starts_git():
+        office.call("strace", "-f", "-eexecve", "-o", trace, "reeve", "proposals")
+        return "git-remote-http" in trace.read_text()
+
+    wait_for(lambda: not starts_git(), "a poll without git")
+    site.edit("ada", "prices.txt", "1\n")
+    assert starts_git()
+
+
 def test_an_edit_before_merging_is_what_goes(site):
     [pull] = site.propose()
     site.edit("ada", item_of(pull["branch"]), item(to="other@example.test"), pull["branch"])

@@ -293,7 +293,7 @@ def test_an_idle_tick_asks_no_more_after_500_pull_requests(github, one):
 
     statuses, git_requests = idle_requests()
     assert statuses == [304]
-    assert len([path for path in git_requests if path.endswith("git-upload-pack")]) == 1
+    assert [path.rsplit("/")[-1] for path in git_requests] == ["git-upload-pack"]
     for number in range(2, 502):
         state = "open" if number % 2 else "closed"
         github.pulls.append(
@@ -302,6 +302,20 @@ def test_an_idle_tick_asks_no_more_after_500_pull_requests(github, one):
             )
         )
     assert idle_requests() == (statuses, git_requests)
+
+
+@pytest.mark.parametrize("listing", [Reply(200, ""), Reply(200, "0000"), Reply(500, "0000"), DROP])
+def test_a_listing_of_refs_that_is_not_whole_is_never_taken_for_no_news(github, link, listing):
+    office = link()
+    github.move("tom", "main-old", github.branches()["main"])
+    tick(office)
+    github.git_calls.clear()
+    tick(office)
+    assert [call.method for call in github.git_calls] == ["POST"]
+    github.fail("POST .*upload-pack", listing)
+    github.git_calls.clear()
+    assert not tick(office)
+    assert [call.method for call in github.git_calls] == ["POST", "GET", "POST"]
 
 
 def test_a_closing_behind_an_unchanged_first_page_is_seen(github, one):
@@ -383,6 +397,7 @@ def test_the_token_is_in_no_output_argument_or_file(github, one, tmp_path):
     token, trace = github.tokens["bot"], tmp_path / "trace"
     forms = [token.encode(), base64.b64encode(f"x-access-token:{token}".encode())]
     github.close(pull)
+    github.edit("tom", "prices.txt", "1\n")
     github.fail(LISTING, Reply(401, {"message": f"{token} is bad"}), math.inf)
     # The leak checker cannot run under strace.
     watch = ("strace", "-f", "-s9999", "-eexecve", "-o", trace, "-EASAN_OPTIONS=detect_leaks=0")
