@@ -33,25 +33,22 @@ static bool prepare_socket(const ServeSpec *spec, GError **error)
 
 	if (getsockopt(spec->socket, SOL_SOCKET, SO_ACCEPTCONN, &is_listening,
 		       &(socklen_t){ sizeof(int) }) < 0 ||
-	    !is_listening ||
-	    setsockopt(spec->socket, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int)) < 0 ||
-	    evutil_make_socket_nonblocking(spec->socket) < 0)
-		return fail(error, ERROR_USAGE, "descriptor %d must be a listening TCP socket",
+	    !is_listening || evutil_make_socket_nonblocking(spec->socket) < 0)
+		return fail(error, ERROR_USAGE, "descriptor %d must be a listening socket",
 			    spec->socket);
 	/* libevent has no limit on connections, and each may hold a whole body in memory. */
 	return !spec->descriptors || setrlimit(RLIMIT_NOFILE, &limit) == 0 ||
 	       fail_errno(error, "limit the number of connections");
 }
 
-Acceptor *serve_connections(EventBase *base, const ServeSpec *spec, evconnlistener_cb on_accept,
-			    GError **error)
+static Acceptor *make_acceptor(EventBase *base, const ServeSpec *spec, GError **error)
 {
 	if (!prepare_socket(spec, error))
 		return NULL;
 
-	Acceptor *acceptor = base ? evconnlistener_new(base, on_accept, spec->context,
-						       LEV_OPT_CLOSE_ON_EXEC, 0, spec->socket)
-				  : NULL;
+	Acceptor *acceptor =
+		base ? evconnlistener_new(base, NULL, NULL, LEV_OPT_CLOSE_ON_EXEC, 0, spec->socket)
+		     : NULL;
 
 	if (acceptor)
 		evconnlistener_set_error_cb(acceptor, pause_accepting);
@@ -70,9 +67,22 @@ static struct bufferevent *bounded_connection(EventBase *base, void *body_limit)
 	return connection;
 }
 
+/* Else the end of an answer can wait 40 ms for an acknowledgement. It cannot be left to the
+ * listener's own setting, since the run may connect before we have started. */
+static void answer_promptly(HttpRequest *request, void *data)
+{
+	const ServeSpec *spec = data;
+	struct bufferevent *connection =
+		evhttp_connection_get_bufferevent(evhttp_request_get_connection(request));
+
+	setsockopt(bufferevent_getfd(connection), IPPROTO_TCP, TCP_NODELAY, &(int){ 1 },
+		   sizeof(int));
+	spec->on_request(request, spec->context);
+}
+
 HttpServer *serve_http(EventBase *base, const ServeSpec *spec, GError **error)
 {
-	g_autoptr(Acceptor) acceptor = serve_connections(base, spec, NULL, error);
+	g_autoptr(Acceptor) acceptor = make_acceptor(base, spec, error);
 
 	if (!acceptor)
 		return NULL;
@@ -88,7 +98,7 @@ HttpServer *serve_http(EventBase *base, const ServeSpec *spec, GError **error)
 	evhttp_set_max_body_size(server, (ev_ssize_t)spec->body_limit);
 	/* Or a client that is still sending sees a reset, and not the 413. */
 	evhttp_set_flags(server, EVHTTP_SERVER_LINGERING_CLOSE);
-	evhttp_set_gencb(server, spec->on_request, spec->context);
+	evhttp_set_gencb(server, answer_promptly, (void *)spec);
 	return g_steal_pointer(&server);
 }
 

@@ -19,14 +19,12 @@ typedef struct {
 	/* This process, and its children, may hold so many; further connections wait. 0 leaves the
 	 * limit as it is. */
 	unsigned descriptors;
-	size_t body_limit;				  /* for HTTP: more gets a 413 */
-	void (*on_request)(HttpRequest *, void *context); /* for HTTP: it may answer later */
+	size_t body_limit;				  /* more gets a 413 */
+	void (*on_request)(HttpRequest *, void *context); /* it may answer later */
 	void *context;
 } ServeSpec;
 
-/* Bare connections. `base` is NULL if it could not be made, which is then the error. */
-Acceptor *serve_connections(EventBase *base, const ServeSpec *spec, evconnlistener_cb on_accept,
-			    GError **error);
+/* Borrows `spec`. `base` is NULL if it could not be made, which is then the error. */
 HttpServer *serve_http(EventBase *base, const ServeSpec *spec, GError **error);
 /* Runs the loop, and returns only when it cannot go on. A callback that breaks the loop sets
  * *error first. */

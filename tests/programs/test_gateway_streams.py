@@ -1,10 +1,17 @@
 """Streamed answers and parallel calls through reeve-gateway."""
 
+import contextlib
+import ctypes
+import http.client
 import json
+import os
 import random
+import signal
+import socket
 import threading
 import urllib.parse
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -196,3 +203,26 @@ class TestChat:
         with ThreadPoolExecutor(2) as pool:
             answers = list(pool.map(gateway.post, [{"stream": True}] * 2))
         assert {text_of(answer.body) for answer in answers} == {LONG, "Next"}
+
+
+@pytest.mark.parametrize("path", [CHAT])
+def test_a_client_that_connects_before_the_gateway_is_up_gets_no_delayed_writes(start):
+    _, gateway = start()
+    gateway.process.send_signal(signal.SIGSTOP)
+    client = http.client.HTTPConnection("127.0.0.1", gateway.port)
+    client.request("POST", CHAT, json.dumps(HELLO))
+    gateway.process.send_signal(signal.SIGCONT)
+    assert b"Hi" in client.getresponse().read()
+
+    pidfd_getfd, process = 438, os.pidfd_open(gateway.process.pid)
+    settings = []
+    for path in Path(f"/proc/{gateway.process.pid}/fd").iterdir():
+        if not path.is_socket():
+            continue
+        copy = ctypes.CDLL(None).syscall(pidfd_getfd, process, int(path.name), 0)
+        with socket.socket(fileno=copy) as each, contextlib.suppress(OSError):
+            if each.getpeername() == client.sock.getsockname():
+                settings.append(each.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY))
+    os.close(process)
+    client.close()
+    assert settings == [1]
