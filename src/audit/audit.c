@@ -16,6 +16,7 @@ typedef struct {
 	const Snapshot *snapshot;
 	git_repository *repo;
 	gint64 time;
+	const char *only; /* the path of the one item that is asked about, if any */
 	json_t *ledger;	  /* an item's hash to its last entry */
 	json_t *arrivals; /* a path to {blob, mode, step}: what last came with proof */
 	json_t *doubted;  /* the same for what came after it without; a deletion has mode 0 */
@@ -45,10 +46,12 @@ static json_t *read_ledger(const Office *office, gint64 time, GError **error)
 	return items;
 }
 
-static bool takes_part(const char *path, bool is_folder, const void *unused G_GNUC_UNUSED)
+static bool takes_part(const char *path, bool is_folder, const void *only)
 {
 	if (is_folder)
 		return g_str_equal(path, "arm") || g_str_equal(path, "outbox");
+	if (only)
+		return g_str_equal(path, only);
 	return g_str_has_prefix(path, "outbox/")
 		       ? g_str_has_suffix(path, ".txt")
 		       : g_str_has_prefix(path, "arm/") && !g_str_equal(path, "arm/README.md");
@@ -144,7 +147,8 @@ static bool replay(Inquiry *inquiry, json_t *step, GError **error)
 		git_oid_is_zero(&before) ? NULL : tree_open(inquiry->repo, &before, error);
 	g_autoptr(git_tree) new =
 		old || git_oid_is_zero(&before) ? tree_open(inquiry->repo, &after, error) : NULL;
-	g_autoptr(GPtrArray) changes = new ? tree_compare(old, new, takes_part, NULL, error) : NULL;
+	g_autoptr(GPtrArray) changes =
+		new ? tree_compare(old, new, takes_part, inquiry->only, error) : NULL;
 
 	if (!changes)
 		return false;
@@ -287,8 +291,10 @@ static bool describe_all(json_t *audit, const Inquiry *inquiry, GError **error)
 	return true;
 }
 
-json_t *audit_take(const Snapshot *snapshot, gint64 time, bool to_the_end, GError **error)
+json_t *audit_take(const Snapshot *snapshot, gint64 time, bool to_the_end, const char *id,
+		   GError **error)
 {
+	g_autofree char *only = id ? trial_item_path(id) : NULL;
 	gint64 until = to_the_end ? G_MAXINT64 : time;
 	g_autoptr(json_t) ledger = record_sync(snapshot->office, error)
 					   ? read_ledger(snapshot->office, until, error)
@@ -298,6 +304,7 @@ json_t *audit_take(const Snapshot *snapshot, gint64 time, bool to_the_end, GErro
 	Inquiry inquiry = { .snapshot = snapshot,
 			    .repo = snapshot->office->repo,
 			    .time = time,
+			    .only = only,
 			    .ledger = ledger,
 			    .arrivals = arrivals,
 			    .doubted = doubted };

@@ -53,7 +53,8 @@ bool cmd_audit(Call *call, GError **error)
 		return fail_prefix(error, "--at: ");
 
 	/* Another machine's clock may be a little ahead of this one's. */
-	g_autoptr(json_t) audit = audit_take(call->snapshot, time, !call->options.at, error);
+	g_autoptr(json_t) audit =
+		audit_take(call->snapshot, time, !call->options.at, call->args[0], error);
 
 	if (!audit)
 		return false;
