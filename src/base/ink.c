@@ -52,6 +52,8 @@ void inked_add(Inked *inked, Ink ink, const char *format, ...)
 /* Curses goes by the C library's widths, which know only ASCII where there is no locale. */
 int ink_advance(gunichar character, int column)
 {
+	if (character >= ' ' && character <= '~')
+		return 1;
 	if (character == '\t')
 		return TAB_STOP - column % TAB_STOP;
 
@@ -73,7 +75,8 @@ int ink_width(const char *text)
 
 void inked_cell(Inked *inked, Ink ink, int width, const char *text)
 {
-	g_autofree char *line = text_line(text ? text : "", CELL_LIMIT);
+	g_autofree char *cleaned = text && *text ? text_line(text, CELL_LIMIT) : NULL;
+	const char *line = cleaned ? cleaned : "";
 	bool is_cut = ink_width(line) > width;
 	const char *end = line;
 	int used = 0;
@@ -90,9 +93,22 @@ void inked_cell(Inked *inked, Ink ink, int width, const char *text)
 	g_string_append_len(inked->text, line, end - line);
 	if (is_cut)
 		g_string_append(inked->text, "…");
-	for (used += is_cut; used < width; used++)
-		g_string_append_c(inked->text, ' ');
+
+	size_t filled = inked->text->len, spaces = (size_t)(width - used - is_cut);
+
+	memset(g_string_set_size(inked->text, filled + spaces)->str + filled, ' ', spaces);
 	colour_rest(inked, ink);
+}
+
+void inked_end_line(Inked *inked)
+{
+	size_t end = inked->text->len;
+
+	while (end && inked->text->str[end - 1] == ' ')
+		end--;
+	g_string_append_c(g_string_truncate(inked->text, end), '\n');
+	g_string_truncate(inked->inks, end);
+	colour_rest(inked, INK_PLAIN);
 }
 
 /* Where a line that has `room` columns ends. It takes at least one character. */

@@ -33,6 +33,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Inked, inked_free)
 void inked_add(Inked *inked, Ink ink, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* `text` on one line, padded or cut to exactly `width` columns. NULL is blank. */
 void inked_cell(Inked *inked, Ink ink, int width, const char *text);
+/* Ends a line of cells, without the last ones' padding. */
+void inked_end_line(Inked *inked);
 
 /* The bytes of one line on a screen, which starts `indent` columns in. */
 typedef struct {

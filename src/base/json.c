@@ -4,8 +4,6 @@
 
 #include <string.h>
 
-#include <string.h>
-
 enum {
 	CONTAINER_LIMIT = 500000,
 };
@@ -81,6 +79,9 @@ json_t *json_text(const char *text)
 {
 	if (!text)
 		return json_null();
+	/* Nearly all is UTF-8 already, and needs no mended copy. */
+	if (g_utf8_validate(text, -1, NULL))
+		return json_string_nocheck(text);
 
 	g_autofree char *valid = g_utf8_make_valid(text, -1);
 

@@ -1,8 +1,12 @@
 #include "base/parallel.h"
 
+enum {
+	MOST_THREADS = 8,
+};
+
 typedef struct {
-	const GPtrArray *items;
-	GFunc work;
+	guint count;
+	ParallelJob job;
 	void *data;
 	int taken;
 } Share;
@@ -11,17 +15,17 @@ static void *take_turns(void *pointer)
 {
 	Share *share = pointer;
 
-	for (guint i; (i = (guint)g_atomic_int_add(&share->taken, 1)) < share->items->len;)
-		share->work(share->items->pdata[i], share->data);
+	for (guint i; (i = (guint)g_atomic_int_add(&share->taken, 1)) < share->count;)
+		share->job(i, share->data);
 	return NULL;
 }
 
-void parallel_each(const GPtrArray *items, guint most, GFunc work, void *data)
+void parallel_each(guint count, guint threads, ParallelJob job, void *data)
 {
-	Share share = { .items = items, .work = work, .data = data };
+	Share share = { .count = count, .job = job, .data = data };
 	g_autoptr(GPtrArray) helpers = g_ptr_array_new();
 
-	while (helpers->len + 1 < MIN(items->len, most)) {
+	while (helpers->len + 1 < MIN(count, threads)) {
 		GThread *helper = g_thread_try_new(NULL, take_turns, &share, NULL);
 
 		if (!helper)
@@ -31,4 +35,11 @@ void parallel_each(const GPtrArray *items, guint most, GFunc work, void *data)
 	take_turns(&share);
 	for (guint i = 0; i < helpers->len; i++)
 		g_thread_join(helpers->pdata[i]);
+}
+
+guint parallel_threads_for(guint count, guint share)
+{
+	guint wanted = MIN(count / share, MOST_THREADS);
+
+	return wanted > 1 ? MIN(wanted, g_get_num_processors()) : 1;
 }

@@ -7,29 +7,11 @@
 #include <locale.h>
 #include <signal.h>
 
-static void call_clear(Call *call)
+static void close_database(Office *office)
 {
-	const Options *options = &call->options;
-	char *owned[] = { call->folder,	  options->message, options->until,    options->from,
-			  options->model, options->diff,    options->within,   options->rev,
-			  options->at,	  options->name,    options->forge,    options->kind,
-			  options->token, options->login,   options->approval, options->thread,
-			  options->tier,  options->each,    options->schedule, options->commit,
-			  options->retry, options->dismiss };
-
-	g_clear_pointer(&call->snapshot, snapshot_free);
-	g_clear_pointer(&call->office, office_free);
-	g_clear_pointer(&call->outer_snapshot, snapshot_free);
-	g_clear_pointer(&call->outer_office, office_free);
-	g_strfreev(call->args);
-	g_strfreev(options->sources);
-	g_strfreev(options->channels);
-	g_strfreev(options->reads);
-	g_strfreev(options->writes);
-	for (size_t i = 0; i < G_N_ELEMENTS(owned); i++)
-		g_free(owned[i]);
+	if (office)
+		g_clear_pointer(&office->store, store_free);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Call, call_clear)
 
 static bool prepare(Call *call, const Command *command, GError **error)
 {
@@ -84,7 +66,8 @@ static void ignore(int number G_GNUC_UNUSED)
 int main(int argc G_GNUC_UNUSED, char **argv)
 {
 	g_autoptr(GError) error = NULL;
-	g_auto(Call) call = { 0 };
+	/* Left for the exit to free, which in a large office is much the faster. */
+	static Call call;
 
 	setlocale(LC_CTYPE, "");
 	/* A handler, since an ignored signal would stay ignored in the programs that we start. */
@@ -95,5 +78,7 @@ int main(int argc G_GNUC_UNUSED, char **argv)
 		print_error("%s", error->message);
 		call.status = error_is(error, ERROR_USAGE) ? 2 : MAX(call.status, 1);
 	}
+	close_database(call.office);
+	close_database(call.outer_office);
 	return print_finish(call.status);
 }

@@ -18,7 +18,8 @@ static bool print_document(const Call *call, const Overview *overview, GError **
 bool cmd_status(Call *call, GError **error)
 {
 	const Options *options = &call->options;
-	g_auto(Overview) overview = { 0 };
+	/* Left to the exit, as the call is. */
+	static Overview overview;
 
 	if (options->json + options->html + options->prometheus > 1)
 		return fail(error, ERROR_USAGE, "give only one of --json, --html and --prometheus");

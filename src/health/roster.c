@@ -128,33 +128,54 @@ static void find_shortfalls(const GPtrArray *roster, const Snapshot *snapshot)
 	}
 }
 
+/* One for each component, and then one for each pulse that has outlived its component. */
+static GPtrArray *list_members(const Rules *rules, json_t *pulses, const json_t *retirements)
+{
+	GPtrArray *roster = g_ptr_array_new_with_free_func((GDestroyNotify)member_free);
+	g_autoptr(GPtrArray) components = component_load_all(rules);
+	g_autoptr(GHashTable) listed = g_hash_table_new(g_str_hash, g_str_equal);
+	const char *name;
+	json_t *pulse;
+
+	g_ptr_array_set_free_func(components, NULL);
+	for (guint i = 0; i < components->len; i++) {
+		Component *component = components->pdata[i];
+		Member *member = member_new(component->name, retirements);
+
+		member->component = component;
+		g_ptr_array_add(roster, member);
+		g_hash_table_add(listed, member->name);
+	}
+	json_object_foreach (pulses, name, pulse)
+		if (!g_hash_table_contains(listed, name))
+			g_ptr_array_add(roster, member_new(name, retirements));
+	return roster;
+}
+
 GPtrArray *roster_take(const Snapshot *snapshot, bool save, GError **error)
 {
 	g_autoptr(json_t) pulses = pulse_load_all(snapshot->office, error);
 	g_autoptr(json_t) retirements =
 		pulses ? load_retirements(snapshot->office->store, error) : NULL;
-	g_autoptr(GPtrArray) roster = g_ptr_array_new_with_free_func((GDestroyNotify)member_free);
-	g_autoptr(GPtrArray) changed = g_ptr_array_new();
-	g_auto(GStrv) names = rules_components(snapshot->rules);
-	g_autoptr(json_t) everyone = json_object();
-	const char *name;
-	json_t *stored;
 
 	if (!retirements)
 		return NULL;
 
+	g_autoptr(GPtrArray) roster = list_members(snapshot->rules, pulses, retirements);
+	g_autoptr(GPtrArray) changed = g_ptr_array_new();
 	const char *tip = HEX(&snapshot->tip);
 	Circumstances now = observe(snapshot, tip);
 
-	for (char **each = names; *each; each++)
-		json_object_set_new(everyone, *each, json_object());
-	json_object_update(everyone, pulses);
-	json_object_foreach (everyone, name, stored) {
-		Member *member = member_new(name, retirements);
-		Component *component = member->component =
-			component_load(snapshot->rules, name, NULL);
+	for (guint i = 0; i < roster->len; i++) {
+		Member *member = roster->pdata[i];
+		const Component *component = member->component;
+		const char *name = member->name;
 
-		g_ptr_array_add(roster, member);
+		if (!json_object_get(pulses, name))
+			json_object_set_new(pulses, name, json_object());
+
+		json_t *stored = json_object_get(pulses, name);
+
 		member->stop = arming_check(snapshot, name,
 					    component && roster_needs_arming(component), NULL);
 		member->is_elsewhere =

@@ -116,10 +116,10 @@ static bool parse_term(guint64 *allowed, const Field *field, char *term, GError 
 
 static bool parse_field(guint64 *allowed, const Field *field, const char *text, GError **error)
 {
-	g_auto(GStrv) terms = g_strsplit(text, ",", -1);
+	g_autofree char *terms = g_strdup(text);
 
-	for (char **term = terms; *term; term++) {
-		if (!parse_term(allowed, field, *term, error)) {
+	for (char *term, *rest = terms; (term = strsep(&rest, ","));) {
+		if (!parse_term(allowed, field, term, error)) {
 			g_autofree char *shown = text_line(text, SHOWN_LIMIT);
 
 			return fail_prefix(error, "%s field \"%s\": ", field->title, shown);

@@ -122,15 +122,19 @@ char *field_path(const Fields *fields, const char *key)
 
 GStrv field_list(const Fields *fields, const char *key)
 {
-	g_autoptr(GStrvBuilder) texts = g_strv_builder_new();
 	const Node *node = node_get(fields->map, key);
 
-	if (node && node->text && strstr(node->text, ", "))
+	if (!node)
+		return g_new0(char *, 1);
+
+	g_autoptr(GStrvBuilder) texts = g_strv_builder_new();
+
+	if (node->text && strstr(node->text, ", "))
 		field_problem(fields, key, "%s: write a list in brackets, as in [a.csv, b.csv]",
 			      key);
-	else if (node && node->text)
+	else if (node->text)
 		g_strv_builder_add(texts, node->text);
-	for (guint i = 0; node && i < node->items->len; i++) {
+	for (guint i = 0; i < node->items->len; i++) {
 		const Node *item = node->items->pdata[i];
 
 		if (item->text && node->kind == NODE_LIST)

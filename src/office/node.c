@@ -199,15 +199,16 @@ static Node *read_stream(Parser *parser)
 /* libyaml takes a tab on an empty line, or before a comment, for indentation. */
 static char *without_idle_tabs(const char *text)
 {
-	g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+	char *copy = g_strdup(text);
 
-	for (char **line = lines; *line; line++) {
-		size_t indent = strspn(*line, " \t");
+	for (char *line = copy; *line; line += *line == '\n') {
+		size_t indent = strspn(line, " \t");
 
-		if (!(*line)[indent] || (*line)[indent] == '#')
-			memset(*line, ' ', indent);
+		if (strchr("\n#", line[indent]))
+			memset(line, ' ', indent);
+		line = strchrnul(line, '\n');
 	}
-	return g_strjoinv("\n", lines);
+	return copy;
 }
 
 Node *node_parse(const char *saved, const char *path, unsigned first_line, GPtrArray *problems)

@@ -20,8 +20,12 @@ enum {
 
 GStrv rules_patterns(const Files *files, const Fields *fields, const char *key)
 {
-	g_autoptr(GStrvBuilder) patterns = g_strv_builder_new();
 	g_auto(GStrv) written = field_list(fields, key);
+
+	if (!*written)
+		return g_steal_pointer(&written);
+
+	g_autoptr(GStrvBuilder) patterns = g_strv_builder_new();
 
 	for (char **text = written; *text; text++) {
 		GError *error = NULL;

@@ -7,6 +7,11 @@
 Switch switch_read(const Files *files, const char *file, GTimeZone *zone, GPtrArray *problems)
 {
 	g_autofree char *path = g_strconcat("arm/", file, NULL);
+
+	/* As nearly every component's pause is. */
+	if (files->tree && files_kind(files, path) == PATH_ABSENT)
+		return (Switch){ 0 };
+
 	g_autoptr(GPtrArray) found = problems_new();
 	g_autoptr(Node) root = files_yaml(files, path, found);
 	Fields fields = { .map = root, .path = path, .problems = found };

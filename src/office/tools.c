@@ -71,6 +71,8 @@ GStrv tools_read(const Rules *rules, const Fields *fields, GPtrArray *servers, G
 	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
 	g_auto(GStrv) written = field_list(fields, "tools");
 
+	if (!*written)
+		return g_steal_pointer(&written);
 	for (char **name = written; *name; name++) {
 		const char *dot = strchrnul(*name, '.');
 		g_autofree char *first = g_strndup(*name, (size_t)(dot - *name));

@@ -30,6 +30,7 @@ typedef struct {
 
 typedef struct {
 	git_odb_backend *disk;
+	const GPtrArray *objects;
 	char *cause; /* of the first failure, since libgit2's last error belongs to its thread */
 } Load;
 
@@ -46,10 +47,10 @@ static gboolean ids_match(const void *a, const void *b)
 	return git_oid_equal(a, b);
 }
 
-static void unload(void *item, void *data)
+static void unload(guint index, void *data)
 {
-	const Object *object = item;
 	Load *load = data;
+	const Object *object = load->objects->pdata[index];
 
 	if (g_atomic_pointer_get(&load->cause) ||
 	    load->disk->write(load->disk, &object->id, object->data, object->size, object->type) >=
@@ -65,14 +66,14 @@ static void unload(void *item, void *data)
 static bool write_held(Gatherer *gatherer, GError **error)
 {
 	g_autoptr(GPtrArray) objects = g_ptr_array_new();
-	Load load = { .disk = gatherer->disk };
+	Load load = { .disk = gatherer->disk, .objects = objects };
 	GHashTableIter each;
 	void *object;
 
 	g_hash_table_iter_init(&each, gatherer->held);
 	while (g_hash_table_iter_next(&each, NULL, &object))
 		g_ptr_array_add(objects, object);
-	parallel_each(objects, WRITERS, unload, &load);
+	parallel_each(objects->len, WRITERS, unload, &load);
 
 	g_autofree char *cause = load.cause;
 

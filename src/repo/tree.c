@@ -2,14 +2,14 @@
 
 #include "base/file.h"
 
+#include <string.h>
+
 /* A few hundred bytes of trees that share their subtrees can spell billions of paths. */
 enum {
 	DEPTH_LIMIT = 2048,
 	PATH_COUNT_LIMIT = 1000 * 1000,
 	PATH_BYTES_LIMIT = 128 * MIB,
 };
-
-#include <string.h>
 
 typedef struct {
 	GPtrArray *changes;

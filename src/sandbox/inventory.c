@@ -7,10 +7,8 @@
 #include <string.h>
 
 enum {
-	/* A thread takes this many files at a time, and is worth starting for eight times that. */
 	BATCH_FILES = 128,
-	FILES_A_THREAD = 8 * BATCH_FILES,
-	MOST_THREADS = 8,
+	FILES_A_THREAD = 512,
 };
 
 typedef struct Folder Folder;
@@ -35,6 +33,7 @@ struct Inventory {
 	GPtrArray *folders; /* each after its parent; the first is the top */
 	GHashTable *by_path;
 	const struct timespec *since;
+	GArray *batches;
 };
 
 static void folder_free(void *pointer)
@@ -48,6 +47,7 @@ static void folder_free(void *pointer)
 
 void inventory_free(Inventory *inventory)
 {
+	g_array_unref(inventory->batches);
 	g_hash_table_unref(inventory->by_path);
 	g_ptr_array_unref(inventory->folders);
 	g_clear_pointer(&inventory->files, g_ptr_array_unref);
@@ -92,6 +92,7 @@ Inventory *inventory_take(int top, const git_tree *tree, const char *const *patt
 		.files = tree_compare(NULL, tree, pattern_filter, patterns, error),
 		.folders = g_ptr_array_new_with_free_func(folder_free),
 		.by_path = g_hash_table_new(g_str_hash, g_str_equal),
+		.batches = g_array_new(false, false, sizeof(Batch)),
 	};
 	if (!inventory->files)
 		return NULL;
@@ -133,10 +134,10 @@ static void check_folder(const Inventory *inventory, Folder *folder)
 }
 
 /* The folder's own time shows that its names are as they were, so it need not be listed. */
-static void check_batch(void *item, void *data)
+static void check_batch(guint index, void *data)
 {
-	const Batch *batch = item;
 	const Inventory *inventory = data;
+	const Batch *batch = &g_array_index(inventory->batches, Batch, index);
 	Folder *folder = batch->folder;
 	g_auto(Fd) at = openat(inventory->top, folder->path, O_PATH | O_CLOEXEC);
 	size_t prefix = strlen(folder->path) + 1;
@@ -164,18 +165,17 @@ static void spread(const Inventory *inventory)
 
 static void check_files(Inventory *inventory)
 {
-	g_autoptr(GPtrArray) batches = g_ptr_array_new_with_free_func(g_free);
-	guint threads = MIN(inventory->files->len / FILES_A_THREAD + 1, MOST_THREADS);
+	GArray *batches = g_array_set_size(inventory->batches, 0);
 
 	for (guint i = 0; i < inventory->folders->len; i++) {
 		Batch batch = { .folder = inventory->folders->pdata[i] };
 
 		for (; !batch.folder->is_touched && batch.first < batch.folder->files->len;
 		     batch.first += BATCH_FILES)
-			g_ptr_array_add(batches, g_memdup2(&batch, sizeof(batch)));
+			g_array_append_val(batches, batch);
 	}
-	parallel_each(batches, threads > 1 ? MIN(threads, g_get_num_processors()) : 1, check_batch,
-		      inventory);
+	parallel_each(batches->len, parallel_threads_for(inventory->files->len, FILES_A_THREAD),
+		      check_batch, inventory);
 }
 
 void inventory_check(Inventory *inventory, const struct timespec *since, GHashTable *suspects)

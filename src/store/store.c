@@ -203,12 +203,7 @@ static json_t *read_value(sqlite3_stmt *statement, int column)
 {
 	if (sqlite3_column_type(statement, column) == SQLITE_INTEGER)
 		return json_integer(sqlite3_column_int64(statement, column));
-
-	const char *text = (const char *)sqlite3_column_text(statement, column);
-
-	/* Nearly all is UTF-8 already, and needs no mended copy. */
-	return text && g_utf8_validate(text, -1, NULL) ? json_string_nocheck(text)
-						       : json_text(text);
+	return json_text((const char *)sqlite3_column_text(statement, column));
 }
 
 static json_t *read_row(sqlite3_stmt *statement)
@@ -292,6 +287,14 @@ Transaction store_begin(Store *store, GError **error)
 {
 	if (!(store->depth ? store_run(store, error, "SAVEPOINT nested")
 			   : store_run(store, error, "BEGIN IMMEDIATE")))
+		return NULL;
+	store->depth++;
+	return store;
+}
+
+Transaction store_begin_reading(Store *store)
+{
+	if (!store_run(store, NULL, "SAVEPOINT nested"))
 		return NULL;
 	store->depth++;
 	return store;

@@ -48,6 +48,8 @@ bool store_set(Store *store, const char *key, const char *value, GError **error)
  * outer one is. */
 typedef Store *Transaction;
 Transaction store_begin(Store *store, GError **error);
+/* For many small queries, which then share one read lock. Without it they work all the same. */
+Transaction store_begin_reading(Store *store);
 bool store_commit(Transaction *transaction, GError **error);
 void store_rollback(Transaction transaction);
 G_DEFINE_AUTO_CLEANUP_FREE_FUNC(Transaction, store_rollback, NULL)

@@ -67,17 +67,33 @@ static json_t *describe_member(const Overview *overview, const Member *member,
 
 	for (guint i = 0; it && i < it->setup->len; i++)
 		json_array_append_new(setup, json_text(it->setup->pdata[i]));
-	return json_pack(
-		"{s:s, s:s?, s:b, s:b, s:o, s:s, s:s?, s:o, s:o, s:o, s:o, s:o, s:s, s:o?}", "name",
-		member->name, "tier", it ? tier_names[it->tier] : NULL, "has_switch", has_switch,
-		"armed", armed, "armed_until", json_time(until), "health",
-		json_get_text(overview->health, member->name), "outcome",
-		json_get_text(member->pulse, "outcome"), "beat",
-		json_time(json_get_int(member->pulse, "beat")), "next", json_time(next_run(member)),
-		"setup", setup, "reach", it ? reach_list(it) : json_array(), "recent",
-		recent_outcomes(overview, member), "colour",
-		it && it->colour ? it->colour : words_colour_for(member->name), "spend",
-		expenses && it && it->has_model ? funds_describe(expenses, rules, it) : NULL);
+
+	const struct {
+		const char *key;
+		json_t *value;
+	} facts[] = {
+		{ "name", json_text(member->name) },
+		{ "tier", json_text(it ? tier_names[it->tier] : NULL) },
+		{ "has_switch", json_boolean(has_switch) },
+		{ "armed", json_boolean(armed) },
+		{ "armed_until", json_time(until) },
+		{ "health", json_text(json_get_text(overview->health, member->name)) },
+		{ "outcome", json_text(json_get_text(member->pulse, "outcome")) },
+		{ "beat", json_time(json_get_int(member->pulse, "beat")) },
+		{ "next", json_time(next_run(member)) },
+		{ "setup", setup },
+		{ "reach", it ? reach_list(it) : json_array() },
+		{ "recent", recent_outcomes(overview, member) },
+		{ "colour",
+		  json_text(it && it->colour ? it->colour : words_colour_for(member->name)) },
+		{ "spend", expenses && it && it->has_model ? funds_describe(expenses, rules, it)
+							   : json_null() },
+	};
+	json_t *row = json_object();
+
+	for (size_t i = 0; i < G_N_ELEMENTS(facts); i++)
+		json_object_set_new_nocheck(row, facts[i].key, facts[i].value);
+	return row;
 }
 
 static json_t *count_items(const Overview *overview)
@@ -183,6 +199,7 @@ static void add_presence(json_t *it, const Component *component, const json_t *b
 
 static json_t *describe_members(const Overview *overview, const Expenses *expenses)
 {
+	g_auto(Transaction) reading G_GNUC_UNUSED = store_begin_reading(overview->office->store);
 	g_autoptr(json_t) presence = listing_presence(overview->office->store, NULL);
 	json_t *components = json_array();
 

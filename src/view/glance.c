@@ -238,7 +238,7 @@ static void add_cells(Inked *out, Layout layout, const json_t *it)
 
 		inked_cell(out, ink, width, text);
 	}
-	inked_add(out, INK_PLAIN, "\n");
+	inked_end_line(out);
 }
 
 void glance_heading(Inked *out, Layout layout)
@@ -250,6 +250,6 @@ void glance_heading(Inked *out, Layout layout)
 void glance_row(Inked *out, Layout layout, const json_t *component)
 {
 	inked_cell(out, words_agent_ink(component), layout.names, json_get_text(component, "name"));
-	inked_add(out, INK_PLAIN, "  ");
+	inked_cell(out, INK_PLAIN, 2, NULL);
 	add_cells(out, layout, component);
 }

@@ -148,7 +148,8 @@ Inked *status_text(const json_t *board, Screen screen)
 	glance_needs(out, board, screen.rows ? MAX(screen.rows / ROWS_AN_ALARM, 1) : G_MAXINT);
 	glance_armed(out, board);
 	glance_spend(out, board);
-	add_advice(advice, board, screen);
+	if (screen.rows)
+		add_advice(advice, board, screen);
 
 	int left = screen.rows - count_rows(out, width) - count_rows(advice, width) - ROWS_SPARED;
 

@@ -65,16 +65,18 @@ const char *words_colour_for(const char *name)
 
 Ink words_agent_ink(const json_t *agent)
 {
-	for (Ink i = 0; colour_names[i]; i++)
-		if (json_says(agent, "colour", colour_names[i]))
+	const char *colour = json_get_text(agent, "colour");
+
+	for (Ink i = 0; colour && colour_names[i]; i++)
+		if (g_str_equal(colour, colour_names[i]))
 			return INK_RED + i;
 	return INK_PLAIN;
 }
 
 gint64 words_time(const json_t *object, const char *key)
 {
-	g_autoptr(GTimeZone) utc = g_time_zone_new_utc();
 	const char *text = json_get_text(object, key);
+	g_autoptr(GTimeZone) utc = text ? g_time_zone_new_utc() : NULL;
 	gint64 time;
 
 	return text && clock_parse_time(&time, text, utc, NULL) ? time : 0;

@@ -44,6 +44,8 @@ def test_random_deeds_give_the_tree_that_git_sees_and_are_undone(office, tmp_pat
     for number in range(30):
         deeds = some_deeds(chance)
         office.call("sh", "-c", deeds, cwd=tmp_path / "copy/data", status=None)
+        # With an index, git would trust a file's times, to the second.
+        office.git(*copy, "read-tree", "--empty")
         office.git(*copy, "add", "-A")
         wanted = office.git(*copy, "write-tree", "--prefix=data/")
         office.git(*copy, "reset", "-q", "--hard")
