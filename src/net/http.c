@@ -98,6 +98,12 @@ bool http_request(HttpReply *reply, const HttpRequest *request, GError **error)
 
 	curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &reply->status);
 	reply->body = text_salvage(body->str, body->len);
+	if (!is_answered && request->reply_limit && body->len == request->reply_limit) {
+		g_autofree char *limit = file_format_size(request->reply_limit);
+
+		return fail(error, ERROR_FAILED, "the answer is larger than the limit of %s",
+			    limit);
+	}
 	return is_answered || fail_with(error, &problem);
 }
 

@@ -10,7 +10,13 @@
 enum {
 	HEADER_LIMIT = MIB,
 	BOUNDARY_LIMIT = 50000,
+	FIELD_LIMIT = 200000,
 };
+
+typedef struct {
+	GMimeStream *stream;
+	unsigned fields;
+} Tally;
 
 void parse_mail_init(void)
 {
@@ -75,6 +81,16 @@ static bool is_mail(GMimeMessage *message)
 	return false;
 }
 
+/* Only GMime knows which lines are the parts' headers, and only the file's end stops it. */
+static void count_field(GMimeParser *parser G_GNUC_UNUSED, const char *name G_GNUC_UNUSED,
+			const char *value G_GNUC_UNUSED, gint64 offset G_GNUC_UNUSED, void *data)
+{
+	Tally *tally = data;
+
+	if (++tally->fields > FIELD_LIMIT)
+		g_mime_stream_seek(tally->stream, 0, GMIME_STREAM_SEEK_END);
+}
+
 static GMimeMessage *read_message(GBytes *bytes, GError **error)
 {
 	GByteArray *file = g_bytes_unref_to_array(bytes);
@@ -87,8 +103,18 @@ static GMimeMessage *read_message(GBytes *bytes, GError **error)
 		return NULL;
 
 	g_autoptr(GMimeParser) parser = g_mime_parser_new_with_stream(stream);
+	Tally tally = { .stream = stream };
+
+	g_mime_parser_set_header_regex(parser, "", count_field, &tally);
+
 	g_autoptr(GMimeMessage) message = g_mime_parser_construct_message(parser, NULL);
 
+	if (tally.fields > FIELD_LIMIT) {
+		error_set(error, ERROR_INVALID,
+			  "it and its parts have more header fields than the limit of %d",
+			  FIELD_LIMIT);
+		return NULL;
+	}
 	if (is_mail(message))
 		return g_steal_pointer(&message);
 	error_set(error, ERROR_INVALID,

@@ -1,13 +1,18 @@
 """The worst case of each input, under a cap on memory and on CPU time. See docs/limits.md."""
 
 import json
+import math
 import shutil
 
 import pytest
 
 from support import BUILD, objects
 from support.fixture import host_folder
+from support.github import GitHub, linked_office
 from support.office import RULES, item
+from support.pulls import writer
+from support.tables import Table
+from support.web import Reply
 
 PLAIN = "---\ntier: read\nrun: [date]\n---\n"
 MIB = 1024 * 1024
@@ -163,3 +168,70 @@ def test_the_longest_argument_that_linux_passes(office):
     for words in ("run", "show", "log", "arm", "explain", "new", "say a", "pause a --until"):
         assert capped(office, *words.split(), word).startswith("reeve: ")
     assert "at most 100000" in capped(office, "schedule", "a", "-n", "999999999")
+
+
+def cells(columns, rows):
+    return (listed("c#", columns, ",") + "\n") + (",".join("x" * columns) + "\n") * rows
+
+
+TABLES = {
+    "rows": ("csv", lambda: "a\n" + "x\n" * (30 * MIB), "limit of 200000 items"),
+    "columns": ("csv", lambda: "a,b\n" + "," * (60 * MIB), "limit of 16384 columns"),
+    "values": ("csv", lambda: cells(16_000, 1900), "limit of 3000000 values"),
+    "open quote": ("csv", lambda: 'a,b\n"' + "x" * (60 * MIB), "quote"),
+    "long names": ("csv", lambda: "a" * MIB + "\n" + "x\n" * 100_000, "256 MiB"),
+    "objects": ("json", lambda: "[" + "{}," * (20 * MIB) + "{}]", "limit of"),
+    "nesting": ("json", lambda: "[" * (60 * MIB), "limit of"),
+    "lines": ("jsonl", lambda: '{"a":1}\n' * (7 * MIB), "limit of"),
+}
+
+
+@pytest.mark.parametrize("case", TABLES)
+def test_a_table_past_a_limit(office, case):
+    suffix, content, cause = TABLES[case]
+    Table(office).save(content(), f"rows.{suffix}")
+    # The 256 MiB that items.json may take are kept in a buffer of twice that.
+    assert cause in capped(office, "run", "reader", memory=768)
+
+
+HEAD = "From: client@example.test\nSubject: Hi\n"
+PARTS = HEAD + 'Content-Type: multipart/mixed; boundary="b"\n\n'
+HTML = HEAD + "Content-Type: text/html\n\n"
+MAILS = {
+    "header": (lambda: HEAD + "X: y\n" * (9 * MIB) + "\nText\n", "1 MiB"),
+    "parts": (lambda: PARTS + "--b\n\n" * (9 * MIB), "50000"),
+    "parts' headers": (
+        lambda: PARTS + "--b\n" + "X: y\n" * (9 * MIB) + "\nText\n--b--\n",
+        "200000",
+    ),
+    "forwards": (lambda: HEAD + "Content-Type: message/rfc822\n\n" * MIB + "Text\n", None),
+    "addresses": (lambda: HEAD + "To: " + "a@b," * 250_000 + "\n\nText\n", None),
+    "tags": (lambda: HTML + "<div>" * (9 * MIB), None),
+    "entities": (lambda: HTML + "&" * (45 * MIB), None),
+}
+
+
+@pytest.mark.parametrize("case", MAILS)
+def test_a_mail_past_a_limit_is_refused_or_cut(office, case):
+    content, cause = MAILS[case]
+    office.hire("reader", "cat /in/inbox/*.json | wc -c", tier="read", each="inbox")
+    office.run("reader", outcome="nothing")
+    office.receive("1", content().encode())
+    said = capped(office, "run", "reader", status=1 if cause else 0, memory=512)
+    assert cause in said if cause else int(said.split()[0]) < 300_000
+
+
+@pytest.mark.parametrize(
+    ("answer", "cause"),
+    [
+        (lambda: "[" + "{}," * (10 * MIB) + "{}]", "limit of 500000 objects"),
+        (lambda: " " * (33 * MIB), "32 MiB"),
+    ],
+)
+def test_a_forges_answer_past_a_limit_refuses_nothing(tmp_path, answer, cause):
+    with GitHub(tmp_path / "github") as github:
+        office = linked_office(github, tmp_path / "home", writer())
+        office.run("writer")
+        github.fail(r"GET .*/pulls\?", Reply(200, answer()), math.inf)
+        said = capped(office, "proposals", status=0)
+    assert cause in said and "open" in said
