@@ -151,10 +151,12 @@ static bool wait_with_gateway(Sandbox *sandbox, const Run *run, GError **error)
 		return false;
 
 	bool ended_well = wait_with_servers(sandbox, run, error);
+	g_autofree char *transcript =
+		gateway_stop(&gateway, &fault) ? wire_transcript(run->wire, &fault) : NULL;
 
-	if (!gateway_stop(&gateway, &fault) || !gateway_verdict(run->wire->transcript, &fault))
+	if (!transcript || !gateway_verdict(transcript, &fault))
 		return outrank(error, &fault);
-	return ended_well && gateway_was_answered(run->wire->transcript, error);
+	return ended_well && gateway_was_answered(transcript, error);
 }
 
 static Sandbox *start_main(Bench *bench, Leavings *leavings, const Run *run, GError **error)

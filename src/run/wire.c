@@ -65,13 +65,18 @@ void wire_empty_files(const Wire *wire)
 			_exit(1);
 }
 
+char *wire_transcript(const Wire *wire, GError **error)
+{
+	return process_memory_text(wire->transcript, OUTPUT_LIMIT, error);
+}
+
 void wire_read_files(const Wire *wire, json_t *record)
 {
 	g_autofree char *report = process_memory_text(wire->report, OUTPUT_LIMIT, NULL);
 	g_autofree char *own = process_memory_text(wire->log, OUTPUT_LIMIT, NULL);
 	g_autofree char *servers = process_memory_text(wire->server_log, OUTPUT_LIMIT, NULL);
 	g_autofree char *log = g_strconcat(servers ? servers : "", own, NULL);
-	g_autofree char *transcript = process_memory_text(wire->transcript, OUTPUT_LIMIT, NULL);
+	g_autofree char *transcript = wire_transcript(wire, NULL);
 	Spend spend = gateway_spend(transcript ? transcript : "");
 
 	json_set_text(record, "report", report);
@@ -79,6 +84,7 @@ void wire_read_files(const Wire *wire, json_t *record)
 	json_set_text(record, "transcript", transcript);
 	json_set_int(record, "tokens", spend.tokens);
 	json_set_int(record, "cost", spend.money);
-	if (json_object_get(record, "bounds") && !gateway_verdict(wire->transcript, NULL))
+	if (json_object_get(record, "bounds") &&
+	    (!transcript || !gateway_verdict(transcript, NULL)))
 		json_object_set_new(record, "ran_out", json_true());
 }

@@ -35,6 +35,7 @@ void wire_tell(const Wire *wire, const char *event, const json_t *value);
 void wire_ask_to_apply(const Wire *wire);
 
 void wire_empty_files(const Wire *wire);
+char *wire_transcript(const Wire *wire, GError **error);
 /* Copies them into the run's "report", "log" and "transcript", and counts its "tokens" and "cost".
  */
 void wire_read_files(const Wire *wire, json_t *record);

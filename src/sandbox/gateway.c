@@ -11,10 +11,6 @@
 
 #define STOP_LINE "{\"stopped\":"
 
-enum {
-	TRANSCRIPT_LIMIT = 16 * MIB,
-};
-
 static void add_number(GStrvBuilder *command, const char *name, gint64 number)
 {
 	g_autofree char *option = g_strdup_printf("--%s=%" G_GINT64_FORMAT, name, number);
@@ -86,14 +82,28 @@ void gateway_add_environment(GStrvBuilder *env, const Model *model)
 	g_strv_builder_add_many(env, base, key, NULL);
 }
 
+/* The next whole line that begins with `start`, parsed, or NULL at the end. */
+static json_t *next_entry(const char **rest, const char *start)
+{
+	for (const char *line = *rest, *end; (end = strchr(line, '\n')); line = end + 1) {
+		json_t *entry = g_str_has_prefix(line, start)
+					? json_parse(line, (size_t)(end - line), "a call", NULL)
+					: NULL;
+
+		*rest = end + 1;
+		if (entry)
+			return entry;
+	}
+	return NULL;
+}
+
 /* A call's later line replaces its earlier one. */
 Spend gateway_spend(const char *transcript)
 {
 	g_autoptr(GArray) calls = g_array_new(false, true, sizeof(Spend));
 	Spend total = { 0 };
 
-	for (const char *line = transcript, *end; (end = strchr(line, '\n')); line = end + 1) {
-		g_autoptr(json_t) entry = json_parse(line, (size_t)(end - line), "a call", NULL);
+	for (json_t *entry; (entry = next_entry(&transcript, "")); json_decref(entry)) {
 		const json_t *held = json_object_get(entry, "held");
 		const json_t *use = held ? held : entry;
 		guint number = (guint)json_get_int(entry, "call");
@@ -113,40 +123,24 @@ Spend gateway_spend(const char *transcript)
 	return total;
 }
 
-bool gateway_verdict(int transcript, GError **error)
+bool gateway_verdict(const char *transcript, GError **error)
 {
-	g_autofree char *text = process_memory_text(transcript, TRANSCRIPT_LIMIT, error);
+	g_autoptr(json_t) stop = next_entry(&transcript, STOP_LINE);
 
-	if (!text)
-		return false;
-	for (const char *line = text, *end; (end = strchr(line, '\n')); line = end + 1) {
-		if (strncmp(line, STOP_LINE, strlen(STOP_LINE)) != 0)
-			continue;
-
-		g_autoptr(json_t) entry = json_parse(line, (size_t)(end - line), "a stop", NULL);
-
-		return fail(error, ERROR_FAILED, "%s", json_get_text(entry, "stopped"));
-	}
-	return true;
+	return !stop || fail(error, ERROR_FAILED, "%s", json_get_text(stop, "stopped"));
 }
 
-bool gateway_was_answered(int transcript, GError **error)
+bool gateway_was_answered(const char *transcript, GError **error)
 {
-	g_autofree char *text = process_memory_text(transcript, TRANSCRIPT_LIMIT, error);
 	bool has_called = false;
 	gint64 status = 0;
 
-	if (!text)
-		return false;
-	for (const char *line = text, *end; (end = strchr(line, '\n')); line = end + 1) {
-		g_autoptr(json_t) entry = json_parse(line, (size_t)(end - line), "a call", NULL);
-
+	for (json_t *entry; status / 100 != 2 && (entry = next_entry(&transcript, ""));
+	     json_decref(entry)) {
 		has_called = has_called || json_object_get(entry, "held");
 		status = json_get_int(entry, "status") ? json_get_int(entry, "status") : status;
-		if (status / 100 == 2)
-			return true;
 	}
-	return !has_called || !status ||
+	return !has_called || !status || status / 100 == 2 ||
 	       fail(error, ERROR_FAILED, "no call to its model succeeded; the last got status %d",
 		    (int)status);
 }

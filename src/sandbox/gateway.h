@@ -22,6 +22,6 @@ void gateway_add_environment(GStrvBuilder *env, const Model *model);
 Spend gateway_spend(const char *transcript);
 /* After gateway_stop: fails, with the cause, if the gateway stopped the run for its budget or its
  * number of calls. That outranks the program's exit status, whatever it is. */
-bool gateway_verdict(int transcript, GError **error);
+bool gateway_verdict(const char *transcript, GError **error);
 /* Fails if the run called its model and only ever got errors, which a program may hide. */
-bool gateway_was_answered(int transcript, GError **error);
+bool gateway_was_answered(const char *transcript, GError **error);
