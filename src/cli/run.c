@@ -36,15 +36,17 @@ bool cmd_run(Call *call, GError **error)
 			   .message = call->options.message,
 			   .dry_run = call->options.dry_run };
 	g_autofree char *doing = g_strconcat("Running ", order.name, NULL);
+	bool is_linked = sync_is_linked(call->folder);
 
-	remote_catch_up_in(call->folder, SYNC_ALL);
+	if (is_linked)
+		remote_catch_up_in(call->folder, SYNC_ALL);
 	progress_begin(doing);
 
 	g_autoptr(json_t) runs = job_run(&order, error);
 	g_autoptr(json_t) summary = job_summarise(runs);
 
 	progress_end();
-	if (runs && !order.dry_run)
+	if (is_linked && runs && !order.dry_run)
 		remote_catch_up_in(call->folder, SYNC_PUBLISH);
 	if (!runs)
 		json_set_text(summary, "cause", (*error)->message);

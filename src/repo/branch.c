@@ -1,6 +1,6 @@
 #include "repo/branch.h"
 
-#include "base/file.h"
+#include "base/process.h"
 
 #include <git2/sys/repository.h>
 #include <string.h>
@@ -111,12 +111,32 @@ static void forget_packed(git_repository *repo)
 	git_refdb_free(refs);
 }
 
+/* A reflog would double the syncs of a move, and keep what a record has dropped. libgit2 takes that
+ * choice only from the repository's settings, so they are set aside for the call. */
+static int write_unlogged(git_repository *repo, const char *name, const git_oid *from,
+			  const git_oid *to)
+{
+	g_auto(Fd) file = process_memory_file("[core]\nlogAllRefUpdates = false\n", NULL);
+	g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", file);
+	g_autoptr(git_config) usual = NULL, quiet = NULL;
+	g_autoptr(git_reference) ref = NULL;
+
+	if (git_repository_config(&usual, repo) < 0 || git_config_open_ondisk(&quiet, path) < 0)
+		return -1;
+	git_repository_set_config(repo, quiet);
+
+	int result = git_reference_create_matching(&ref, repo, name, to, true, from, NULL);
+
+	git_repository_set_config(repo, usual);
+	return result;
+}
+
 static int swap(git_repository *repo, const char *name, const git_oid *from, const git_oid *to)
 {
 	g_autoptr(git_reference) ref = NULL;
 
 	if (!git_oid_is_zero(to))
-		return git_reference_create_matching(&ref, repo, name, to, true, from, "reeve");
+		return write_unlogged(repo, name, from, to);
 
 	int result = git_reference_lookup(&ref, repo, name);
 

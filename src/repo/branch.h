@@ -19,7 +19,7 @@ char *branch_checkout(git_repository *repo, const char *name);
 
 /* The only way that unattended Reeve moves a ref (P1): it refuses all but proposals and its own
  * branches. Zero means absent, for either id. ERROR_BUSY when the branch is not at `from`.
- * Success means on disk. */
+ * Success means on disk. It leaves no line in a reflog. */
 bool branch_move(git_repository *repo, const char *name, const git_oid *from, const git_oid *to,
 		 GError **error);
 /* Git cannot keep a branch `reeve` beside `reeve/ledger`: fails if such a one is in the way. */

@@ -59,13 +59,18 @@ bool sync_step(const Office *office, const char *step, GError **error)
 	return output != NULL;
 }
 
-static bool step_in(const char *folder, const char *step, const Chore *meanwhile, GError **error)
+/* What is wrong with the office itself is for the caller's own work to find. */
+bool sync_is_linked(const char *folder)
 {
 	g_autoptr(git_repository) repo = repo_open(folder, NULL);
 	g_autoptr(Host) host = NULL;
 
-	/* What is wrong with the office itself is for the caller's own work to find. */
-	if (!repo || !host_find(&host, repo, NULL) || !host || !host->link)
+	return repo && host_find(&host, repo, NULL) && host && host->link;
+}
+
+static bool step_in(const char *folder, const char *step, const Chore *meanwhile, GError **error)
+{
+	if (!sync_is_linked(folder))
 		return true;
 
 	g_autofree char *output = capture(folder, WORDS(step), meanwhile, error);

@@ -31,6 +31,8 @@ bool sync_step(const Office *office, const char *step, GError **error);
 
 /* The same, for a caller that must have no office open. */
 bool sync_step_in(const char *folder, const char *step, GError **error);
+/* Whether that would do anything. */
+bool sync_is_linked(const char *folder);
 
 /* The same for a tick, which tells of alarms only afterwards. A first fetch may take half an
  * hour, so while the step lasts this has them told each minute. */

@@ -157,6 +157,15 @@ def test_a_large_change_is_whole_and_a_repeat_stores_nothing(office):
     assert objects(office) == before
 
 
+def test_reeves_branches_get_no_reflog_and_the_owners_still_does(office):
+    office.hire("job", EDIT, writes=["data/a.csv"])
+    office.commit({"data/a.csv": "old\n"})
+    office.reeve("approve", office.run("job")["effects"][0]["id"])
+    logs = office.path / ".git/logs/refs/heads"
+    assert [path.name for path in logs.rglob("*") if path.is_file()] == ["main"]
+    assert office.git("rev-parse", "main") in (logs / "main").read_text()
+
+
 def test_an_object_that_cannot_be_stored_leaves_no_proposal(office):
     office.hire("job", "mkdir out; seq 40 | split -l 1 - out/; echo Edited.", writes=["out/**"])
     ids = (office.git("hash-object", "--stdin", input=f"{n}\n") for n in range(1, 41))
