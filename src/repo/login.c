@@ -55,6 +55,22 @@ char *login_find_url(git_repository *repo, const char *name)
 	return g_strconcat(base ? base : "", url + longest, NULL);
 }
 
+bool login_is_customised(git_repository *repo)
+{
+	g_auto(GStrv) variables = g_listenv();
+	g_autoptr(git_config) config = NULL;
+	g_autoptr(git_config_iterator) entries = NULL;
+	git_config_entry *entry;
+
+	for (char **name = variables; *name; name++)
+		if (g_str_has_prefix(*name, "GIT_") &&
+		    g_regex_match_simple("^GIT_(CONFIG(?!_NOSYSTEM)|SSL|HTTP|PROXY)", *name, 0, 0))
+			return true;
+	return git_repository_config_snapshot(&config, repo) < 0 ||
+	       git_config_iterator_glob_new(&entries, config, "^(url|http)\\.") < 0 ||
+	       git_config_next(&entry, entries) != GIT_ITEROVER;
+}
+
 bool login_split(Login *login, const char *url, GError **error)
 {
 	g_autoptr(GUri) uri =

@@ -13,6 +13,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Login, login_clear)
 
 /* Where git would fetch this remote from, or NULL. */
 char *login_find_url(git_repository *repo, const char *name);
+/* Whether its settings may have git reach a URL in another way than libcurl would: at another
+ * address, through a proxy, or with other certificates. */
+bool login_is_customised(git_repository *repo);
 bool login_split(Login *login, const char *url, GError **error);
 
 /* HTTP's header for a login that has a password. */

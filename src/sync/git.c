@@ -128,7 +128,7 @@ bool git_is_up_to_date(const Office *office, const char *const *wanted)
 	g_auto(Login) way = { 0 };
 
 	/* Only git knows how to reach the others. */
-	return find_way(&way, office, NULL) && way.password &&
+	return find_way(&way, office, NULL) && way.password && !login_is_customised(office->repo) &&
 	       listing_is_as_fetched(office->repo, &way, wanted);
 }
 

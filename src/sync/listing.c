@@ -78,18 +78,23 @@ static bool add_fetched(GHashTable *fetched, git_repository *mirror, const char 
 			const char *origin, const char *const *wanted)
 {
 	g_autoptr(GHashTable) tips = branch_list(mirror, space, "", NULL);
+	g_autoptr(git_odb) objects = NULL;
 	GHashTableIter each;
 	void *name, *tip;
 
-	if (!tips)
+	if (!tips || git_repository_odb(&objects, mirror) < 0)
 		return false;
 	g_hash_table_iter_init(&each, tips);
 	while (g_hash_table_iter_next(&each, &name, &tip)) {
 		g_autofree char *ref = g_strconcat(origin, name, NULL);
 
-		if (is_wanted(ref, wanted))
-			g_hash_table_insert(fetched, g_steal_pointer(&ref),
-					    g_memdup2(tip, sizeof(git_oid)));
+		if (!is_wanted(ref, wanted))
+			continue;
+		/* A fetch would bring back one that the mirror has lost. */
+		if (!git_odb_exists(objects, tip))
+			return false;
+		g_hash_table_insert(fetched, g_steal_pointer(&ref),
+				    g_memdup2(tip, sizeof(git_oid)));
 	}
 	return true;
 }

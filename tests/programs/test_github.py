@@ -318,6 +318,32 @@ def test_a_listing_of_refs_that_is_not_whole_is_never_taken_for_no_news(github, 
     assert [call.method for call in github.git_calls] == ["POST", "GET", "POST"]
 
 
+@pytest.mark.parametrize("place", ["file", "environment"])
+def test_a_stop_is_seen_at_the_address_that_git_is_told_to_use(github, link, tmp_path, place):
+    office, moved = link(), tmp_path / "moved.git"
+    tick(office)
+    [old] = github.folder.glob("*/*.git")
+    office.git("clone", "-q", "--mirror", old, moved)
+    key, url = f"url.{moved}.insteadOf", f"{github.url}/{old.relative_to(github.folder)}"
+    if place == "file":
+        office.git("config", "--global", key, url)
+    else:
+        office.env |= {"GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": key, "GIT_CONFIG_VALUE_0": url}
+    office.git("clone", "-q", moved, tmp_path / "clone")
+    for words in ("rm -q arm/MASTER", "commit -q -m Stop", "push -q"):
+        office.git(*words.split(), cwd=tmp_path / "clone")
+    assert not office.json("status", status=None)["master"]
+
+
+def test_a_tip_that_the_mirror_has_lost_is_fetched_again(github, link):
+    office = link()
+    github.edit("tom", "prices.txt", "1\n")
+    tick(office)
+    tip = github.branches()["main"]
+    (office.state / "mirror.git/objects" / tip[:2] / tip[2:]).unlink()
+    assert not tick(office)
+
+
 def test_a_closing_behind_an_unchanged_first_page_is_seen(github, one):
     office, pull = one
     github.skew = 5
