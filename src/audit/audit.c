@@ -299,7 +299,15 @@ json_t *audit_take(const Snapshot *snapshot, gint64 time, bool to_the_end, const
 	g_autoptr(json_t) ledger = record_sync(snapshot->office, error)
 					   ? read_ledger(snapshot->office, until, error)
 					   : NULL;
+
+	/* Hashing every past version of the outbox is a quarter of the work. Git does not do so
+	 * either, having done it as it fetched them, and nothing acts on an audit. */
+	repo_check_ids(false);
+
 	g_autoptr(json_t) steps = ledger ? history_read(snapshot, until, error) : NULL;
+
+	repo_check_ids(true);
+
 	g_autoptr(json_t) arrivals = json_object(), doubted = json_object();
 	Inquiry inquiry = { .snapshot = snapshot,
 			    .repo = snapshot->office->repo,

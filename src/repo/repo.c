@@ -39,6 +39,11 @@ void repo_prepare(void)
 	git_libgit2_opts(GIT_OPT_SET_CACHE_OBJECT_LIMIT, GIT_OBJECT_TREE, (size_t)64 * MIB);
 }
 
+void repo_check_ids(bool is_on)
+{
+	git_libgit2_opts(GIT_OPT_ENABLE_STRICT_HASH_VERIFICATION, (int)is_on);
+}
+
 git_repository *repo_open(const char *path, GError **error)
 {
 	git_repository *repo = NULL;

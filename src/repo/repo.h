@@ -30,6 +30,8 @@ void repo_set_error(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3)
 
 /* The slow part of opening a repository. Children of a fork inherit it. */
 void repo_prepare(void);
+/* Whether each object that is read is hashed again, to see that it has its id. On at first. */
+void repo_check_ids(bool is_on);
 /* Opens the repository that holds `path`; from a linked work tree, the main one. */
 git_repository *repo_open(const char *path, GError **error);
 
