@@ -66,9 +66,14 @@ bool login_is_customised(git_repository *repo)
 		if (g_str_has_prefix(*name, "GIT_") &&
 		    g_regex_match_simple("^GIT_(CONFIG(?!_NOSYSTEM)|SSL|HTTP|PROXY)", *name, 0, 0))
 			return true;
-	return git_repository_config_snapshot(&config, repo) < 0 ||
-	       git_config_iterator_glob_new(&entries, config, "^(url|http)\\.") < 0 ||
-	       git_config_next(&entry, entries) != GIT_ITEROVER;
+	/* Not by git_config_iterator_glob_new, which leaks in libgit2 1.5. */
+	if (git_repository_config_snapshot(&config, repo) < 0 ||
+	    git_config_iterator_new(&entries, config) < 0)
+		return true;
+	while (git_config_next(&entry, entries) == 0)
+		if (g_str_has_prefix(entry->name, "url.") || g_str_has_prefix(entry->name, "http."))
+			return true;
+	return false;
 }
 
 bool login_split(Login *login, const char *url, GError **error)

@@ -166,7 +166,9 @@ def test_paths_and_text_that_are_not_ascii_with_or_without_a_locale(tmp_path, lo
         del office.env["LANG"]
     office.init()
     office.write({"données/é.txt": "Été\n"})
-    office.hire("clerk", "cat données/* | tee -a données/é.txt.new\n", writes=["données/?.txt*"])
+    office.hire(
+        "clerk", "cat données/*.txt | tee -a données/é.txt.new\n", writes=["données/?.txt*"]
+    )
     result = office.run("clerk", "-m", "Voilà")
     assert result["report"] == "Été\n"
     shown = office.reeve("-C", office.path / "données", "proposals", cwd="/").stdout
