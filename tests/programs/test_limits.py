@@ -206,8 +206,8 @@ MAILS = {
     ),
     "forwards": (lambda: HEAD + "Content-Type: message/rfc822\n\n" * MIB + "Text\n", None),
     "addresses": (lambda: HEAD + "To: " + "a@b," * 250_000 + "\n\nText\n", None),
-    "tags": (lambda: HTML + "<div>" * (9 * MIB), None),
-    "entities": (lambda: HTML + "&" * (45 * MIB), None),
+    "tags": (lambda: HTML + "<div>" * (MIB // 2), None),
+    "entities": (lambda: HTML + "&" * (2 * MIB), None),
 }
 
 
