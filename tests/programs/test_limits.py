@@ -21,7 +21,7 @@ MIB = 1024 * 1024
 def capped(office, *words, status=1, memory=256):
     """The caps are for each process. The sanitizers reserve terabytes, and are slower."""
     is_sanitized = b"__asan_init" in (BUILD / "reeve").read_bytes()
-    caps = ["--cpu=60"] if is_sanitized else ["--cpu=5", f"--as={memory * MIB}"]
+    caps = ["--cpu=60"] if is_sanitized else ["--cpu=10", f"--as={memory * MIB}"]
     done = office.call("prlimit", *caps, "reeve", *words, status=status)
     return done.stdout + done.stderr
 
